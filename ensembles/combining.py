@@ -1,0 +1,104 @@
+"""Learning how to combine members, and scoring the result on rows that had no say in it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from ensembles.calibration import choose_threshold, fit_logistic, log_loss
+
+_GREEDY_STEPS = 16
+# A member stays if dropping it costs more log-likelihood than chance would, and more than
+# this share of the whole loss.
+_CHANCE_GAIN, _WORTHWHILE_SHARE = 1.0, 0.0005
+_MAX_ROWS = 100_000
+
+
+@dataclass(frozen=True)
+class Combiner:
+    """One label's weights over the members' logits. A member with no weight need not be run."""
+
+    method: str
+    weights: np.ndarray
+    bias: float
+    threshold: float
+
+    def probability(self, logits: np.ndarray) -> np.ndarray:
+        return expit(logits @ self.weights + self.bias)
+
+
+def logistic_stack(logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, float]:
+    """Logistic regression, dropping the lightest member for as long as it adds nothing."""
+    weights, bias = fit_logistic(logits, truth)
+    loss = log_loss(logits @ weights + bias, truth)
+    while np.count_nonzero(weights) > 1:
+        kept = weights > 0
+        kept[np.argmin(np.where(kept, weights * logits.std(0), np.inf))] = False
+        fewer = np.zeros_like(weights)
+        fewer[kept], fewer_bias = fit_logistic(logits[:, kept], truth)
+        fewer_loss = log_loss(logits @ fewer + fewer_bias, truth)
+        if fewer_loss - loss > max(_CHANCE_GAIN, _WORTHWHILE_SHARE * loss):
+            break
+        weights, bias, loss = fewer, fewer_bias, fewer_loss
+    return weights, bias
+
+
+def greedy_stack(logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, float]:
+    """Add calibrated members to an average one at a time, with replacement; then recalibrate."""
+    scalings = [fit_logistic(column[:, None], truth) for column in logits.T]
+    slopes = np.array([slope[0] for slope, _ in scalings])
+    calibrated = np.ascontiguousarray((logits * slopes + [bias for _, bias in scalings]).T)
+    picks, total = np.zeros(len(slopes)), np.zeros(len(truth))
+    best_picks, best_loss = picks, np.inf
+    for step in range(1, _GREEDY_STEPS + 1):
+        losses = [log_loss((total + member) / step, truth) for member in calibrated]
+        picks[np.argmin(losses)] += 1
+        total += calibrated[np.argmin(losses)]
+        if min(losses) < best_loss:
+            best_picks, best_loss = picks / step, min(losses)
+    weights = best_picks * slopes
+    scale, bias = fit_logistic((logits @ weights)[:, None], truth)
+    return weights * scale[0], bias
+
+
+_METHODS = {"logistic": logistic_stack, "greedy": greedy_stack}
+
+
+def fit_combiner(logits: np.ndarray, target: np.ndarray, folds: np.ndarray) -> Combiner:
+    """Fit one label's combiner on out-of-fold ``logits`` of shape ``[rows, members]``."""
+    rows = np.flatnonzero(np.isfinite(target))
+    if len(rows) > _MAX_ROWS:
+        rows = np.random.default_rng(0).choice(rows, _MAX_ROWS, replace=False)
+    logits, truth = logits[rows].astype(np.float64), target[rows].astype(np.float64)
+    half = np.unique(folds[rows], return_inverse=True)[1] % 2 == 1
+
+    def validation_loss(method: str) -> float:
+        loss = 0.0
+        for held in (half, ~half):
+            weights, bias = _METHODS[method](logits[~held], truth[~held])
+            loss += log_loss(logits[held] @ weights + bias, truth[held])
+        return loss
+
+    method = (
+        min(_METHODS, key=validation_loss) if logits.shape[1] > 1 and half.any() else "logistic"
+    )
+    weights, bias = _METHODS[method](logits, truth)
+    return Combiner(method, weights, bias, choose_threshold(expit(logits @ weights + bias), truth))
+
+
+def fit_combiners(logits: np.ndarray, targets: np.ndarray, folds: np.ndarray) -> list[Combiner]:
+    """A combiner for each label, from ``logits`` of shape ``[rows, labels, members]``."""
+    return [fit_combiner(logits[:, i], target, folds) for i, target in enumerate(targets.T)]
+
+
+def cross_fitted_predictions(
+    logits: np.ndarray, targets: np.ndarray, folds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Probabilities and decisions for each fold, from combiners fitted on the other folds."""
+    probability, decision = np.empty(targets.shape), np.empty(targets.shape, bool)
+    for fold in np.unique(folds):
+        held = folds == fold
+        for i, combiner in enumerate(fit_combiners(logits[~held], targets[~held], folds[~held])):
+            probability[held, i] = combiner.probability(logits[held, i])
+            decision[held, i] = probability[held, i] >= combiner.threshold
+    return probability, decision
