@@ -1,0 +1,1 @@
+"""Vectors trained on the rows of one fold."""

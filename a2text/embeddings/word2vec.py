@@ -1,0 +1,30 @@
+"""Skip-gram word2vec, through gensim."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from a2text.ragged import Ragged
+
+# Small corpora need many passes and large ones few, so the work is budgeted in tokens.
+_TOKEN_BUDGET = 1_200_000
+
+
+class _Sentences:
+    def __init__(self, rows: Ragged) -> None:
+        self._rows = rows
+
+    def __iter__(self) -> Iterator[list[int]]:
+        return (row.tolist() for row in self._rows)
+
+
+def train_word2vec(sentences: Ragged, words: int, width: int, seed: int) -> np.ndarray:
+    """A vector for each of the ids ``0 .. words - 1`` that ``sentences`` is made of."""
+    from gensim.models import Word2Vec  # Slow to import, and most workers never need it.
+
+    # More than one worker thread would make the result vary from run to run.
+    model = Word2Vec(vector_size=width, window=3, sg=1, min_count=1, workers=1, seed=seed)
+    model.build_vocab_from_freq(dict(enumerate(np.bincount(sentences.values).tolist())))
+    epochs = int(np.clip(_TOKEN_BUDGET // len(sentences.values), 1, 20))
+    model.train(_Sentences(sentences), total_examples=len(sentences), epochs=epochs)
+    return model.wv.vectors[[model.wv.key_to_index[word] for word in range(words)]]

@@ -1,0 +1,1 @@
+"""Side signals, the test that picks them, and statistics of a whole text."""

@@ -1,0 +1,52 @@
+"""TF-IDF matrices from hashed n-gram counts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from a2text.batching import batches_by_size
+from a2text.ragged import Ragged
+
+MAX_NGRAMS = 300_000
+
+
+def tfidf_matrix(
+    families: Sequence[tuple[Ragged, Ragged, float]],
+) -> tuple[sparse.csr_array, list[np.ndarray], list[np.ndarray]]:
+    """Sublinear TF-IDF, and the sorted hashes and IDF of each family's columns.
+
+    A family is its n-grams, their counts, and the length that its part of each row is given.
+    """
+    frequencies = [_document_frequency(ngrams) for ngrams, _, _ in families]
+    rows = len(families[0][0])
+    idfs = [(np.log((1 + rows) / (1 + f.to_numpy())) + 1).astype(np.float32) for f in frequencies]
+    sizes = np.sum([ngrams.lengths() for ngrams, _, _ in families], 0)
+    blocks = []
+    for batch in batches_by_size(sizes, most_rows=rows, most_size=4_000_000):
+        parts = [
+            np.float32(length) * _unit_rows(ngrams[batch], counts[batch], frequency.index, idf)
+            for (ngrams, counts, length), frequency, idf in zip(
+                families, frequencies, idfs, strict=True
+            )
+        ]
+        # One spare column, because scikit-learn refuses a matrix with none.
+        spare = sparse.csr_array((batch.stop - batch.start, 1), dtype=np.float32)
+        blocks.append(sparse.hstack([*parts, spare], "csr"))
+    return sparse.vstack(blocks, "csr"), [f.index.to_numpy(np.int32) for f in frequencies], idfs
+
+
+def _document_frequency(ngrams: Ragged) -> pd.Series:
+    frequency = pd.Series(np.asarray(ngrams.values), copy=False).value_counts(sort=False)
+    return frequency[frequency >= 2].sort_index().nlargest(MAX_NGRAMS).sort_index()
+
+
+def _unit_rows(ngrams: Ragged, counts: Ragged, keys: pd.Index, idf: np.ndarray) -> sparse.csr_array:
+    columns = keys.get_indexer(ngrams.values).astype(np.int32)
+    known = columns >= 0
+    weights = (1 + np.log(counts.values[known], dtype=np.float32)) * idf[columns[known]]
+    splits = ngrams.where(known).row_splits.astype(np.int32)
+    matrix = sparse.csr_array((weights, columns[known], splits), (len(ngrams), len(idf)))
+    return normalize(matrix, copy=False) if len(idf) else matrix

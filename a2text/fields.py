@@ -1,0 +1,73 @@
+"""Fields: what members read, as tensors in the graph or as arrays for a whole corpus."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from a2text.batching import batches_by_size, row_sizes
+from a2text.ragged import Ragged
+from a2text.text.analysis import TextAnalysis
+from a2text.text.vocabulary import hashed
+
+# A field is a tensor, a ragged tensor or a tuple of them, with one row per text.
+Fields = Mapping[str, Any]
+
+# Kept beside a corpus's signals: the name of each hash, for people to read.
+SIGNAL_GLOSSARY = "signal_glossary"
+
+
+def graph_fields(names: Iterable[str], inputs: Mapping[str, tf.Tensor]) -> dict[str, Any]:
+    """The one text path, from raw strings to the named fields."""
+    analysis = TextAnalysis(inputs["text"])
+    return {name: getattr(analysis, name) for name in names}
+
+
+def corpus_fields(names: Iterable[str], columns: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    """Run the text path over a corpus, keeping the results as NumPy arrays."""
+    wanted = sorted(names)
+    naming = ["signal_names"] if "signals" in wanted else []
+    analyse = tf.function(
+        lambda inputs: graph_fields(wanted + naming, inputs), autograph=False
+    ).get_concrete_function({name: tf.TensorSpec([None], tf.string) for name in columns})
+    parts, glossary = [], {}
+    for rows in batches_by_size(row_sizes(columns), most_rows=8192, most_size=1_000_000):
+        part = analyse({name: tf.constant(values[rows]) for name, values in columns.items()})
+        if naming:
+            distinct = tf.unique(part.pop("signal_names").values).y
+            glossary.update(
+                zip(hashed(distinct).numpy(), map(bytes.decode, distinct.numpy()), strict=True)
+            )
+        parts.append(tf.nest.map_structure(_to_array, part))
+    # Field by field, so that the corpus is never held twice.
+    fields = {
+        name: tf.nest.map_structure(_concatenate, *(part.pop(name) for part in parts))
+        for name in wanted
+    }
+    return fields | {SIGNAL_GLOSSARY: glossary}
+
+
+def take(fields: Fields, rows: np.ndarray) -> dict[str, Any]:
+    return tf.nest.map_structure(lambda field: field[rows], dict(fields))
+
+
+def tensor_batches(fields: Fields, rows: np.ndarray, size: int) -> Iterator[dict[str, Any]]:
+    for start in range(0, len(rows), size):
+        yield tf.nest.map_structure(_to_tensor, take(fields, rows[start : start + size]))
+
+
+def _to_tensor(field: Ragged | np.ndarray) -> tf.RaggedTensor | tf.Tensor:
+    if isinstance(field, Ragged):
+        return tf.RaggedTensor.from_row_splits(field.values, field.row_splits, validate=False)
+    return tf.constant(field)
+
+
+def _to_array(field: tf.RaggedTensor | tf.Tensor) -> Ragged | np.ndarray:
+    if isinstance(field, tf.RaggedTensor):
+        return Ragged(field.values.numpy(), field.row_splits.numpy())
+    return field.numpy()
+
+
+def _concatenate(*parts: Any) -> Ragged | np.ndarray:
+    return Ragged.concatenate(parts) if isinstance(parts[0], Ragged) else np.concatenate(parts)

@@ -1,0 +1,1 @@
+"""The models that a stack is made of, one a file."""

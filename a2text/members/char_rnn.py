@@ -1,0 +1,16 @@
+"""A bidirectional LSTM with attention, over characters."""
+
+import keras
+from keras import layers
+
+from a2text.members.characters import CharacterMember
+from a2text.members.protocol import State
+from a2text.networks.layers import recurrent_reader
+
+
+class CharRNN(CharacterMember):
+    def body(self, state: State) -> tuple[dict[str, keras.KerasTensor], keras.KerasTensor]:
+        # A strided convolution shortens the sequence fourfold, and the LSTM's work with it.
+        inputs, blocks, mask = self.embed(state, stride=4)
+        syllables = layers.Conv1D(64, 2, padding="same", activation="relu")(blocks)
+        return inputs, recurrent_reader(syllables, mask, units=32)

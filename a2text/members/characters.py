@@ -1,0 +1,45 @@
+"""The base of the networks that read characters."""
+
+import keras
+from keras import layers
+
+from a2text.members.network import Encoder, NetworkMember
+from a2text.members.protocol import Fold, State
+from a2text.networks.fitting import Schedule
+from a2text.networks.layers import Stride, mask_of, sequence_input
+from a2text.text.analysis import MAX_CHARACTERS
+from a2text.text.sequences import Frame, usual_length
+from a2text.text.vocabulary import RESERVED, Vocabulary, most_frequent
+
+_WIDTH = 16
+
+
+class CharacterMember(NetworkMember):
+    reads = ("characters",)
+    schedule = Schedule(learning_rate=0.006, max_rounds=12)
+    dropout = 0.1
+
+    def adapt(self, fold: Fold) -> State:
+        characters = fold.fields["characters"]
+        return {
+            "characters": most_frequent(characters.values, min_count=3, limit=3000),
+            "length": usual_length(characters.lengths(), MAX_CHARACTERS),
+        }
+
+    def encoder(self, state: State) -> Encoder:
+        vocabulary = Vocabulary(state["characters"])
+        return lambda fields: {
+            "characters": Frame(fields["characters"], int(state["length"]))(
+                vocabulary.token_ids(fields["characters"].values)
+            )
+        }
+
+    def embed(
+        self, state: State, stride: int
+    ) -> tuple[dict[str, keras.KerasTensor], keras.KerasTensor, keras.KerasTensor]:
+        """The inputs, a vector for every ``stride`` characters, and the mask of those."""
+        ids = sequence_input("characters")
+        mask = mask_of(ids)
+        spread = keras.initializers.RandomNormal(stddev=0.3)
+        embedded = layers.Embedding(RESERVED + len(state["characters"]), _WIDTH, spread)(ids)
+        return {"characters": ids}, Stride(stride)(embedded * mask), mask[:, ::stride]

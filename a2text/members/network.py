@@ -1,0 +1,82 @@
+"""The base of the members that are one Keras network."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+
+import keras
+import numpy as np
+import tensorflow as tf
+from scipy.special import logit
+
+from a2text.fields import Fields, tensor_batches
+from a2text.members.protocol import Fold, Scorer, State
+from a2text.networks.fitting import Schedule, fit_network
+
+Encoder = Callable[[Fields], dict[str, tf.Tensor]]
+
+
+class NetworkMember(ABC):
+    """A subclass says what to count, how fields become inputs, and which layers read them."""
+
+    reads: tuple[str, ...]
+    uses_word_vectors = False
+    schedule = Schedule()
+    dropout = 0.3
+
+    @abstractmethod
+    def adapt(self, fold: Fold) -> State:
+        """What is learned before the network: vocabularies, lengths, scales."""
+
+    @abstractmethod
+    def encoder(self, state: State) -> Encoder:
+        """Ops from fields to the network's inputs."""
+
+    @abstractmethod
+    def body(self, state: State) -> tuple[dict[str, keras.KerasTensor], keras.KerasTensor]:
+        """The network's inputs and its last hidden layer."""
+
+    def initialise(self, model: keras.Model, fold: Fold) -> None:  # noqa: B027
+        """Set any weights that should not start at random."""
+
+    def training_inputs(self, state: State, fold: Fold) -> dict[str, np.ndarray]:
+        encode = self.encoder(state)
+        batches = [
+            {name: values.numpy() for name, values in encode(batch).items()}
+            for batch in tensor_batches(fold.fields, np.arange(len(fold.targets)), 16_384)
+        ]
+        return {name: _stack([batch[name] for batch in batches]) for name in batches[0]}
+
+    def fit(self, fold: Fold) -> State:
+        state = self.adapt(fold)
+        positives, known = np.nansum(fold.targets, 0), np.isfinite(fold.targets).sum(0)
+        state["prior"] = logit((positives + 1) / (known + 2)).astype(np.float32)
+        inputs = self.training_inputs(state, fold)
+        keras.utils.set_random_seed(fold.seed)
+        model = self._network(state)
+        self.initialise(model, fold)
+        state["curve"] = fit_network(
+            model, inputs, fold.targets, fold.split(), self.schedule, fold.seed
+        )
+        return state | {f"weight_{i}": weight for i, weight in enumerate(model.get_weights())}
+
+    def restore(self, state: State) -> keras.Model:
+        model = self._network(state)
+        model.set_weights([state[f"weight_{i}"] for i in range(len(model.weights))])
+        return model
+
+    def scorer(self, states: Sequence[State]) -> Scorer:
+        parts = [(self.encoder(state), self.restore(state)) for state in states]
+        return lambda fields: sum(model(encode(fields)) for encode, model in parts) / len(parts)
+
+    def _network(self, state: State) -> keras.Model:
+        inputs, hidden = self.body(state)
+        output = keras.layers.Dense(len(state["prior"]), name="logits")
+        model = keras.Model(inputs, output(keras.layers.Dropout(self.dropout)(hidden)))
+        # Starting from each label's base rate saves the rounds that a rare label would take.
+        output.bias.assign(state["prior"])
+        return model
+
+
+def _stack(batches: list[np.ndarray]) -> np.ndarray:
+    width = max(batch.shape[1] for batch in batches)
+    return np.concatenate([np.pad(b, [(0, 0), (0, width - b.shape[1])]) for b in batches])

@@ -1,0 +1,53 @@
+"""What a member is given, and what it must give back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+import tensorflow as tf
+
+from a2text.fields import Fields
+from ensembles.folds import assign_folds
+
+# All that a member learned on one fold. Plain arrays, so that it is saved without pickling.
+State = dict[str, np.ndarray]
+Scorer = Callable[[Fields], tf.Tensor]
+
+_VALIDATION_PARTS = 12
+_MAX_VALIDATION_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Fold:
+    """The training rows of one fold. The held-out rows are not here, so nothing can see them."""
+
+    fields: Fields
+    targets: np.ndarray
+    groups: np.ndarray
+    seed: int
+    word_vectors: State = field(default_factory=dict)
+
+    def split(self) -> tuple[np.ndarray, np.ndarray]:
+        """Rows to learn from and rows to validate on, with copies kept on one side."""
+        parts = max(_VALIDATION_PARTS, len(self.targets) // _MAX_VALIDATION_ROWS)
+        part = assign_folds(self.targets, self.groups, parts, self.seed)
+        # The largest groups and the rarest classes fill the first parts, and stay in training.
+        held = part == part.max()
+        if held.all():
+            return np.flatnonzero(held), np.flatnonzero(held)
+        return np.flatnonzero(~held), np.flatnonzero(held)
+
+
+class Member(Protocol):
+    @property
+    def reads(self) -> tuple[str, ...]:
+        """The fields that it needs, as named by ``TextAnalysis``."""
+
+    @property
+    def uses_word_vectors(self) -> bool: ...
+
+    def fit(self, fold: Fold) -> State: ...
+
+    def scorer(self, states: Sequence[State]) -> Scorer:
+        """TensorFlow ops from fields to logits ``[rows, labels]``, averaged over the states."""

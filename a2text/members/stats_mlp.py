@@ -1,0 +1,34 @@
+"""A small dense network on statistics of the whole, uncut text."""
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import layers
+
+from a2text.members.network import Encoder, NetworkMember
+from a2text.members.protocol import Fold, State
+
+# Keeps a text far longer than any in training from swamping the stack.
+_MAX_DEVIATIONS = 5.0
+
+
+class StatsMLP(NetworkMember):
+    reads = ("statistics",)
+
+    def adapt(self, fold: Fold) -> State:
+        statistics = np.asarray(fold.fields["statistics"])
+        return {"mean": statistics.mean(0), "scale": statistics.std(0) + np.float32(0.05)}
+
+    def encoder(self, state: State) -> Encoder:
+        return lambda fields: {
+            "statistics": tf.clip_by_value(
+                (fields["statistics"] - state["mean"]) / state["scale"],
+                -_MAX_DEVIATIONS,
+                _MAX_DEVIATIONS,
+            )
+        }
+
+    def body(self, state: State) -> tuple[dict[str, keras.KerasTensor], keras.KerasTensor]:
+        statistics = keras.Input((len(state["mean"]),), name="statistics")
+        hidden = layers.Dropout(self.dropout)(layers.Dense(96, activation="relu")(statistics))
+        return {"statistics": statistics}, layers.Dense(32, activation="relu")(hidden)

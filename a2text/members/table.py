@@ -1,0 +1,24 @@
+"""Members by name."""
+
+from a2text.members.a2text_net import A2TextNet
+from a2text.members.char_cnn import CharCNN
+from a2text.members.char_rnn import CharRNN
+from a2text.members.protocol import Member
+from a2text.members.stats_mlp import StatsMLP
+from a2text.members.tfidf import Tfidf
+from a2text.members.word_cnn import WordCNN
+from a2text.members.word_rnn import WordRNN
+from a2text.settings import Settings
+
+
+def build_member(name: str, settings: Settings) -> Member:
+    members: dict[str, Member] = {
+        "tfidf": Tfidf(),
+        "stats_mlp": StatsMLP(),
+        "a2text": A2TextNet(),
+        "word_cnn": WordCNN(),
+        "word_rnn": WordRNN(),
+        "char_cnn": CharCNN(),
+        "char_rnn": CharRNN(),
+    }
+    return members[name]

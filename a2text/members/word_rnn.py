@@ -1,0 +1,13 @@
+"""A bidirectional LSTM with attention, over words."""
+
+import keras
+
+from a2text.members.protocol import State
+from a2text.members.words import WordMember
+from a2text.networks.layers import recurrent_reader
+
+
+class WordRNN(WordMember):
+    def body(self, state: State) -> tuple[dict[str, keras.KerasTensor], keras.KerasTensor]:
+        inputs, embedded, mask = self.embed(state)
+        return inputs, recurrent_reader(embedded, mask, units=48)

@@ -1,0 +1,61 @@
+"""The base of the networks that read words."""
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import layers, ops
+
+from a2text.embeddings.words import WIDTH
+from a2text.fields import Fields
+from a2text.members.network import Encoder, NetworkMember
+from a2text.members.protocol import Fold, State
+from a2text.networks.layers import TokenDropout, channel_dropout, mask_of, sequence_input
+from a2text.text.analysis import SUFFIX_BUCKETS
+from a2text.text.sequences import Frame, usual_length
+from a2text.text.tagger import TAG_COUNT
+from a2text.text.tokens import Kind
+from a2text.text.vocabulary import RESERVED, Vocabulary
+
+MAX_WORDS = 50
+# Small enough for fine-tuning to reshape the vectors within an epoch.
+_VECTOR_SCALE = 0.03
+# What stays known about a word that is not in the vocabulary: ids, and their embedding's width.
+_TRAITS = {"tags": (TAG_COUNT, 12), "kinds": (len(Kind), 4), "suffixes": (SUFFIX_BUCKETS, 16)}
+
+
+class WordMember(NetworkMember):
+    reads: tuple[str, ...] = ("words", *_TRAITS)
+    uses_word_vectors = True
+    word_dropout = 0.2
+    channel_dropout = 0.2
+
+    def adapt(self, fold: Fold) -> State:
+        length = usual_length(fold.fields["words"].lengths(), MAX_WORDS)
+        return {"words": fold.word_vectors["keys"], "length": length}
+
+    def encoder(self, state: State) -> Encoder:
+        vocabulary = Vocabulary(state["words"])
+
+        def encode(fields: Fields) -> dict[str, tf.Tensor]:
+            frame = Frame(fields["words"], int(state["length"]))
+            traits = {name: frame(fields[name].values + RESERVED) for name in _TRAITS}
+            return {"words": frame(vocabulary.token_ids(fields["words"].values)), **traits}
+
+        return encode
+
+    def embed(
+        self, state: State
+    ) -> tuple[dict[str, keras.KerasTensor], keras.KerasTensor, keras.KerasTensor]:
+        """The inputs, each token's vector and the mask."""
+        inputs = {name: sequence_input(name) for name in ("words", *_TRAITS)}
+        table = layers.Embedding(RESERVED + len(state["words"]), WIDTH, name="word_vectors")
+        parts = [table(TokenDropout(self.word_dropout)(inputs["words"]))]
+        for name, (ids, width) in _TRAITS.items():
+            parts.append(layers.Embedding(RESERVED + ids, width)(inputs[name]))
+        embedded = channel_dropout(ops.concatenate(parts, axis=2), self.channel_dropout)
+        return inputs, embedded, mask_of(inputs["words"])
+
+    def initialise(self, model: keras.Model, fold: Fold) -> None:
+        table = model.get_layer("word_vectors").embeddings
+        trained = _VECTOR_SCALE * fold.word_vectors["vectors"]
+        table.assign(np.concatenate([table.numpy()[:RESERVED], trained]))

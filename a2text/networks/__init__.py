@@ -1,0 +1,1 @@
+"""Keras layers and the training loop that the neural members share."""

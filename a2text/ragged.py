@@ -1,0 +1,53 @@
+"""Rows of varying length in two flat arrays, which workers can share through a memory map."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Ragged:
+    values: np.ndarray
+    row_splits: np.ndarray
+
+    @classmethod
+    def from_lengths(cls, values: np.ndarray, lengths: np.ndarray) -> "Ragged":
+        return cls(values, np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Ragged"]) -> "Ragged":
+        return cls.from_lengths(
+            np.concatenate([part.values for part in parts]),
+            np.concatenate([part.lengths() for part in parts]),
+        )
+
+    def __len__(self) -> int:
+        return len(self.row_splits) - 1
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        values = np.asarray(self.values)
+        for start, stop in zip(self.row_splits[:-1], self.row_splits[1:], strict=True):
+            yield values[start:stop]
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Ragged":
+        """The rows that a slice, a mask or an array of indices picks."""
+        if isinstance(rows, slice):
+            splits = self.row_splits[rows.start : rows.stop + 1]
+            return Ragged(self.values[splits[0] : splits[-1]], splits - splits[0])
+        lengths = self.lengths()[rows]
+        if rows.dtype == bool:
+            return Ragged.from_lengths(self.values[np.repeat(rows, self.lengths())], lengths)
+        shifts = self.row_splits[:-1][rows] - (np.cumsum(lengths) - lengths)
+        places = np.repeat(shifts, lengths) + np.arange(lengths.sum())
+        return Ragged.from_lengths(self.values[places], lengths)
+
+    def where(self, kept: np.ndarray) -> "Ragged":
+        """The same rows, with only the values that a mask keeps."""
+        return Ragged(self.values[kept], np.concatenate([[0], np.cumsum(kept)])[self.row_splits])
+
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.row_splits)
+
+    def row_ids(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self)), self.lengths())

@@ -1,0 +1,118 @@
+"""Everything that members read from a text. Nothing here is fitted, so no fold can leak."""
+
+from functools import cached_property
+
+import tensorflow as tf
+
+from a2text.features.signals import token_signals
+from a2text.features.statistics import text_statistics
+from a2text.text import tokens as token_ops
+from a2text.text.ngrams import count_ngrams
+from a2text.text.sequences import cut
+from a2text.text.tagger import shared_tagger
+from a2text.text.vocabulary import hashed
+
+# Tagging is sequential, so it covers this many tokens from a text's opening and ending.
+MAX_TAGGED_TOKENS = 200
+MAX_CHARACTERS = 300
+SUFFIX_BUCKETS = 2048
+
+
+class TextAnalysis:
+    """A batch of raw strings. Each property is computed on first use, and only once."""
+
+    def __init__(self, texts: tf.Tensor) -> None:
+        self._texts = texts
+
+    @cached_property
+    def normalised(self) -> tf.Tensor:
+        return token_ops.normalise(self._texts)
+
+    @cached_property
+    def tokens(self) -> tf.RaggedTensor:
+        return token_ops.tokenise(self.normalised)
+
+    @cached_property
+    def _distinct(self) -> tf.Tensor:
+        return self._unique.y
+
+    @cached_property
+    def _unique(self) -> tf.Tensor:
+        return tf.unique(self.tokens.values)
+
+    @cached_property
+    def _lowered(self) -> tf.Tensor:
+        return token_ops.lower(self._distinct)
+
+    @cached_property
+    def _kinds(self) -> tf.Tensor:
+        return token_ops.kinds(self._distinct)
+
+    @cached_property
+    def _whole(self) -> tf.RaggedTensor:
+        """Each token's position among the distinct ones, so that string ops run once per type."""
+        return self.tokens.with_values(self._unique.idx)
+
+    @cached_property
+    def _window(self) -> tf.RaggedTensor:
+        return cut(self._whole, MAX_TAGGED_TOKENS)
+
+    @cached_property
+    def words(self) -> tf.RaggedTensor:
+        return _spread(hashed(self._lowered), self._window)
+
+    @cached_property
+    def kinds(self) -> tf.RaggedTensor:
+        return _spread(self._kinds, self._window)
+
+    @cached_property
+    def suffixes(self) -> tf.RaggedTensor:
+        return _spread(hashed(token_ops.suffixes(self._lowered)) % SUFFIX_BUCKETS, self._window)
+
+    @cached_property
+    def tags(self) -> tf.RaggedTensor:
+        return shared_tagger()(_spread(self._distinct, self._window))
+
+    @cached_property
+    def characters(self) -> tf.RaggedTensor:
+        return cut(tf.strings.unicode_decode(self.normalised, "UTF-8"), MAX_CHARACTERS)
+
+    @cached_property
+    def signal_names(self) -> tf.RaggedTensor:
+        fired = tf.gather(token_signals(self._distinct, self._kinds), self._whole.values)
+        by_text = tf.RaggedTensor.from_row_splits(
+            fired.values, tf.gather(fired.row_splits, self._whole.row_splits), validate=False
+        )
+        tag_names = tf.constant([f"tag {name}" for name in shared_tagger().names])
+        return tf.concat([by_text, _spread(tag_names, self.tags)], 1)
+
+    @cached_property
+    def signals(self) -> tf.RaggedTensor:
+        return self.signal_names.with_values(hashed(self.signal_names.values))
+
+    @cached_property
+    def statistics(self) -> tf.Tensor:
+        return text_statistics(
+            _spread(self._lowered, self._whole),
+            tf.gather(self._kinds, self._whole.values),
+            tf.strings.length(self.normalised, unit="UTF8_CHAR"),
+        )
+
+    @cached_property
+    def word_ngrams(self) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        return count_ngrams(_spread(hashed(self._lowered), self._whole), range(1, 3))
+
+    @cached_property
+    def character_ngrams(self) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        lowered = token_ops.lower(self.normalised)
+        return count_ngrams(tf.strings.unicode_decode(lowered, "UTF-8"), range(2, 6))
+
+    @cached_property
+    def tag_ngrams(self) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        """N-grams of each token's tag and kind: the shape of a sentence without its words."""
+        shapes = hashed(tf.strings.as_string(self.tags.values * 64 + self.kinds.values))
+        return count_ngrams(self.tags.with_values(shapes), range(1, 4))
+
+
+def _spread(by_type: tf.Tensor, positions: tf.RaggedTensor) -> tf.RaggedTensor:
+    return positions.with_values(tf.gather(by_type, positions.values))

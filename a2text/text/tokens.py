@@ -1,0 +1,83 @@
+"""Normalising and tokenising."""
+
+from enum import IntEnum
+
+import tensorflow as tf
+import tensorflow_text
+
+from a2text.text import patterns
+
+
+class Kind(IntEnum):
+    """What sort of token this is. A token that fits several takes the last."""
+
+    WORD = 0
+    CAPITALISED = 1
+    CAPITALS = 2
+    STRETCHED = 3
+    NUMERAL = 4
+    MARK = 5
+    HASHTAG = 6
+    MENTION = 7
+    URL = 8
+    EMOTICON = 9
+    EMOJI = 10
+
+
+_KIND_PATTERNS = {
+    Kind.CAPITALISED: r"\p{Lu}.*",
+    Kind.CAPITALS: r"\p{Lu}{2,}",
+    Kind.STRETCHED: patterns.STRETCHED,
+    Kind.NUMERAL: patterns.NUMERAL,
+    Kind.MARK: patterns.MARK + "+",
+    Kind.HASHTAG: patterns.HASHTAG,
+    Kind.MENTION: patterns.MENTION_TOKEN,
+    Kind.URL: patterns.URL_TOKEN,
+    Kind.EMOTICON: patterns.EMOTICON,
+    Kind.EMOJI: patterns.EMOJI,
+}
+
+
+def normalise(texts: tf.Tensor) -> tf.Tensor:
+    """NFKC text with placeholders, single spaces and no label markers. Case is kept."""
+    limit = patterns.MAX_TEXT_CHARACTERS
+    texts = tf.strings.substr(texts, 0, 4 * limit)
+    texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8", errors="replace")
+    texts = tf.strings.regex_replace(texts, *patterns.BEFORE_NORMALISING)
+    texts = tensorflow_text.normalize_utf8(texts, "NFKC")
+    texts = tf.strings.substr(texts, 0, limit, unit="UTF8_CHAR")
+    for rewrite in (*patterns.TIDY, *patterns.MARKERS.values(), *patterns.SQUEEZE):
+        texts = tf.strings.regex_replace(texts, *rewrite)
+    return texts
+
+
+def lower(texts: tf.Tensor) -> tf.Tensor:
+    # Case folding would drop the joiner that holds compound emoji together.
+    return tf.strings.lower(texts, encoding="utf-8")
+
+
+def tokenise(normalised: tf.Tensor) -> tf.RaggedTensor:
+    spaced = tf.strings.regex_replace(normalised, *patterns.SPLIT_CLITICS)
+    spaced = tf.strings.regex_replace(spaced, patterns.TOKEN, r"\0 ")
+    return split(spaced)
+
+
+def split(texts: tf.Tensor, separator: str = " ") -> tf.RaggedTensor:
+    """The non-empty pieces of each string."""
+    pieces = tf.raw_ops.StringSplit(input=texts, delimiter=separator, skip_empty=True)
+    return tf.RaggedTensor.from_value_rowids(
+        pieces.values, pieces.indices[:, 0], nrows=pieces.shape[0], validate=False
+    )
+
+
+def kinds(tokens: tf.Tensor) -> tf.Tensor:
+    found = tf.zeros_like(tokens, tf.int32)
+    for kind, pattern in _KIND_PATTERNS.items():
+        found = tf.where(tf.strings.regex_full_match(tokens, pattern), int(kind), found)
+    return found
+
+
+def suffixes(tokens: tf.Tensor) -> tf.Tensor:
+    """The last three characters."""
+    start = tf.maximum(tf.strings.length(tokens, unit="UTF8_CHAR") - 3, 0)
+    return tf.strings.substr(tokens, start, tf.fill(tf.shape(start), 3), unit="UTF8_CHAR")
