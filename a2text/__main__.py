@@ -1,0 +1,5 @@
+import sys
+
+from a2text.cli.main import main
+
+sys.exit(main())

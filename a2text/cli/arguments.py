@@ -1,0 +1,88 @@
+"""The command line's grammar."""
+
+import argparse
+from pathlib import Path
+from typing import NoReturn
+
+from a2text.errors import InputError
+from a2text.settings import EMBEDDINGS, MEMBERS, PRESETS
+from a2text.version import __version__
+
+_DATA = "a file, or a corpus such as headlines or reddit:test"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See '{self.prog} --help'.")
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(name.strip().lower() for name in text.split(","))
+
+
+def _add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None:
+    group = parser.add_argument_group("reading (a column is a name, or a number counting from 1)")
+    group.add_argument("--text", metavar="COL", help="the text; usual names are found")
+    group.add_argument("--encoding", default="utf-8", metavar="NAME", help="default: utf-8")
+    if labelled:
+        group.add_argument(
+            "--label", action="append", default=[], dest="labels", metavar="COL", help="the label"
+        )
+        group.add_argument("--positive", metavar="VALUE", help="the positive class's value")
+        group.add_argument("--group", metavar="COL", help="rows that share it stay in one fold")
+
+
+def _add_overwrite(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="replace an earlier output")
+
+
+def _add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="a2text", description="Train, test and export sarcasm models.")
+    parser.add_argument("--version", action="version", version=f"a2text {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, on_run: bool = True) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary)
+        if on_run:
+            added.add_argument("run", type=Path, metavar="RUN", help="a finished run's folder")
+        return added
+
+    train = command("train", "train a stack, or resume an unfinished one", on_run=False)
+    train.add_argument("data", nargs="+", metavar="DATA", help=_DATA)
+    train.add_argument("--out", type=Path, required=True, metavar="RUN", help="the run's folder")
+    _add_overwrite(train)
+    _add_reading(train)
+    model = train.add_argument_group("model")
+    model.add_argument("--preset", default="default", metavar="|".join(PRESETS))
+    model.add_argument("--members", type=_names, default=(), metavar="A,B", help=", ".join(MEMBERS))
+    model.add_argument("--embedding", default="word2vec", metavar="|".join(EMBEDDINGS))
+    model.add_argument("--folds", type=int, default=5, metavar="N", help="default: 5")
+    model.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    work = train.add_argument_group("work")
+    work.add_argument("--jobs", type=int, metavar="N", help="default: one a core, up to 8")
+
+    predict = command("predict", "add a probability and a prediction to every row")
+    predict.add_argument("file", metavar="FILE", help="a table or plain lines; - for stdin")
+    predict.add_argument("--out", type=Path, metavar="FILE", help="default: CSV on stdout")
+    _add_overwrite(predict)
+    _add_reading(predict, labelled=False)
+
+    evaluate = command("evaluate", "score a run on labelled rows that it was not trained on")
+    evaluate.add_argument("data", metavar="DATA", help=_DATA)
+    _add_json(evaluate)
+    _add_reading(evaluate)
+
+    audit = command("audit", "look for copies, markers and other leaks", on_run=False)
+    audit.add_argument("data", nargs="+", metavar="DATA", help=_DATA)
+    audit.add_argument("--against", metavar="DATA", help="count its rows that are also in DATA")
+    _add_json(audit)
+    _add_reading(audit)
+
+    export = command("export", "write a SavedModel that takes raw strings")
+    export.add_argument("--out", type=Path, required=True, metavar="DIR")
+    _add_overwrite(export)
+    return parser

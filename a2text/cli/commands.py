@@ -1,0 +1,78 @@
+"""What each command does. Imports are local, so that each pays only for what it uses."""
+
+import dataclasses
+import json
+import logging
+from argparse import Namespace
+from typing import Any, TypeVar
+
+from a2text.corpora.columns import Columns
+from a2text.settings import Settings
+
+log = logging.getLogger(__name__)
+
+Options = TypeVar("Options", Columns, Settings)
+
+
+def _options(kind: type[Options], arguments: Namespace) -> Options:
+    given = {
+        f.name: getattr(arguments, f.name) for f in dataclasses.fields(kind) if f.name in arguments
+    }
+    values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items()}
+    return kind(**values)
+
+
+def train(arguments: Namespace) -> None:
+    settings = _options(Settings, arguments)
+
+    from a2text.corpora.loading import load_corpus
+    from a2text.report.tables import leaderboard
+    from a2text.runs import training
+
+    run = training.train(
+        load_corpus(arguments.data, _options(Columns, arguments)),
+        arguments.out,
+        settings,
+        jobs=arguments.jobs,
+        overwrite=arguments.overwrite,
+        progress=True,
+    )
+    print(leaderboard(run.metrics, run.stack["served"]))
+    log.info("Saved in %s.", run.path)
+
+
+def predict(arguments: Namespace) -> None:
+    from a2text.files.writing import check_output
+    from a2text.runs.prediction import predict_file
+    from a2text.runs.run import Run
+
+    run = Run(arguments.run)
+    if arguments.out:
+        source = "/dev/stdin" if arguments.file == "-" else arguments.file
+        check_output(arguments.out, [source], arguments.overwrite)
+    predict_file(run, arguments.file, _options(Columns, arguments), arguments.out, progress=True)
+
+
+def evaluate(arguments: Namespace) -> None:
+    from a2text.report import tables
+    from a2text.runs import evaluation
+    from a2text.runs.run import Run
+
+    scores = evaluation.evaluate(Run(arguments.run), arguments.data, _options(Columns, arguments))
+    print(json.dumps(scores, indent=2) if arguments.json else tables.evaluation(scores))
+
+
+def audit(arguments: Namespace) -> None:
+    from a2text.corpora.audit import audit_sources
+    from a2text.report.findings import findings, summary
+
+    found = audit_sources(arguments.data, arguments.against, _options(Columns, arguments))
+    lines = summary(found) + (findings(found) or ["No copies, markers or giveaways were found."])
+    print(json.dumps(found, indent=2) if arguments.json else "\n".join(lines))
+
+
+def export(arguments: Namespace) -> None:
+    from a2text.runs.run import Run
+
+    Run(arguments.run).export(arguments.out, arguments.overwrite)
+    log.info("Exported to %s.", arguments.out)

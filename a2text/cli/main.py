@@ -1,0 +1,48 @@
+"""The entry point: results on stdout, progress on stderr, and one message for a mistake."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from a2text.cli.arguments import build_parser
+from a2text.errors import InputError
+from a2text.runtime import quiet_tensorflow
+from ensembles.errors import JobError
+
+_FAILED, _MISTAKE, _INTERRUPTED = 1, 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    quiet_tensorflow()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    log = logging.getLogger("a2text")
+    log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
+    log.setLevel(logging.INFO)
+    advice = ""
+    try:
+        arguments = build_parser().parse_args(argv)
+        if arguments.command == "train":
+            advice = " Finished work is kept: repeat the command to resume."
+        from a2text.cli import commands
+
+        getattr(commands, arguments.command)(arguments)
+        sys.stdout.flush()
+    except InputError as error:
+        log.error("a2text: %s", error)
+        return _MISTAKE
+    except BrokenPipeError:
+        # The reader has all it wants, as with `| head`; Python must not try to flush again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (PermissionError, NotADirectoryError, FileExistsError, FileNotFoundError) as error:
+        log.error("a2text: cannot use %s: %s.", error.filename, error.strerror)
+        return _MISTAKE
+    except (OSError, JobError) as error:
+        log.error("a2text: %s.%s", str(error).rstrip("."), advice)
+        return _FAILED
+    except KeyboardInterrupt:
+        log.error("\na2text: interrupted.%s", advice)
+        return _INTERRUPTED
+    return 0

@@ -1,0 +1,1 @@
+"""Labelled corpora: users' files, the catalogue of public ones, and the audit."""

@@ -1,0 +1,87 @@
+"""What in a corpus could inflate a score. It does not import TensorFlow."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from a2text.corpora.cleaning import rewrite, tidy
+from a2text.corpora.columns import Columns, cell_text
+from a2text.corpora.copies import overlap
+from a2text.corpora.corpus import Corpus
+from a2text.corpora.giveaways import TokenIndex, column_giveaway
+from a2text.corpora.loading import load_corpus
+from a2text.text.patterns import MARKERS
+
+Audit = dict[str, Any]
+
+# A giveaway shows as well in this many rows as in a million.
+_GIVEAWAY_SAMPLE = 50_000
+
+
+def audit_sources(data: Sequence[str], against: str | None, columns: Columns) -> Audit:
+    """Audit files or named corpora, which need not have labels."""
+    other = load_corpus(against, columns, need_labels=False) if against else None
+    return audit(load_corpus(data, columns, need_labels=False), other)
+
+
+def audit(corpus: Corpus, against: Corpus | None = None) -> Audit:
+    texts = tidy(corpus.texts)
+    marked = {
+        name: pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
+        for name, (pattern, _) in MARKERS.items()
+    }
+    rows = len(corpus)
+    sample = np.sort(np.random.default_rng(0).permutation(rows)[:_GIVEAWAY_SAMPLE])
+    tokens = TokenIndex(rewrite(texts.take(pa.array(sample)), MARKERS.values()))
+    others = corpus.others.iloc[sample].map(cell_text)
+    found = {
+        "rows": rows,
+        "blanks": corpus.blanks,
+        "copies": {
+            "exact": rows - len(set(corpus.texts)),
+            "normalised": rows - len(np.unique(corpus.fingerprints.keys)),
+            "near": rows - len(np.unique(corpus.copies)),
+            "distinct_texts": len(np.unique(corpus.copies)),
+            "largest_group": int(np.bincount(corpus.groups).max()),
+        },
+        "markers": {name: int(has.sum()) for name, has in marked.items() if has.any()},
+        "labels": {
+            name: _balance(target, corpus.copies, np.any(list(marked.values()), 0))
+            | _giveaways(target[sample], tokens, others)
+            for name, target in zip(corpus.label_names, corpus.targets.T, strict=True)
+        },
+    }
+    if against is not None:
+        found["overlap"] = {
+            "source": against.origins["source"].iloc[0],
+            "rows": len(against),
+            "normalised": int(np.isin(against.fingerprints.keys, corpus.fingerprints.keys).sum()),
+            "near": int(overlap(against.fingerprints, corpus.fingerprints).sum()),
+        }
+    return found
+
+
+def _balance(target: np.ndarray, copies: np.ndarray, marked: np.ndarray) -> Audit:
+    known = np.isfinite(target)
+    rule = float((marked == (target == 1))[known].mean()) if marked[known].any() else None
+    return {
+        "positives": int((target == 1).sum()),
+        "negatives": int((target == 0).sum()),
+        "unknown": int((~known).sum()),
+        "conflicting_texts": len(np.intersect1d(copies[target == 1], copies[target == 0])),
+        "marker_rule_accuracy": rule,
+    }
+
+
+def _giveaways(target: np.ndarray, tokens: TokenIndex, others: pd.DataFrame) -> Audit:
+    if not (target == 1).any() or not (target == 0).any():
+        return {"giveaway_tokens": [], "giveaway_columns": {}}
+    columns = {name: column_giveaway(cells, target) for name, cells in others.items()}
+    return {
+        "giveaway_tokens": tokens.giveaways(target),
+        "giveaway_columns": {name: finding for name, finding in columns.items() if finding},
+    }

@@ -1,0 +1,223 @@
+"""Public corpora by name: found under ``A2TEXT_DATA``, or else downloaded to the user's cache."""
+
+import dataclasses
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from a2text.corpora.columns import Columns
+from a2text.corpora.labels import SARCASTIC
+from a2text.errors import InputError, require_choice, suggestion
+from a2text.files.reading import open_table
+from a2text.files.table import Row, Table
+
+# An added column that marks the rows fit for scoring.
+SCORED = "a2text:scored"
+
+_GITHUB = "https://raw.githubusercontent.com"
+
+
+@dataclass(frozen=True)
+class File:
+    """A place under the data folder, and where to download it from."""
+
+    path: str
+    url: str
+    sha256: str
+
+    def fetch(self) -> str:
+        root = os.environ.get("A2TEXT_DATA")
+        if root and (Path(root) / self.path).is_file():
+            return str(Path(root) / self.path)
+        import pooch  # Only needed for a download.
+
+        cached = pooch.os_cache("a2text") / self.path
+        try:
+            downloader = pooch.HTTPDownloader(timeout=30)
+            return pooch.retrieve(
+                self.url, f"sha256:{self.sha256}", cached.name, cached.parent, downloader=downloader
+            )
+        except (OSError, ValueError) as error:
+            reason = (
+                "its checksum is wrong" if isinstance(error, ValueError) else type(error).__name__
+            )
+            raise InputError(
+                f"Could not download {self.url} ({reason}). Save it as {self.path} in a folder, "
+                "and set A2TEXT_DATA to that folder."
+            ) from None
+
+
+Reader = Callable[[Sequence[File]], Table]
+
+
+@dataclass(frozen=True)
+class Entry:
+    splits: dict[str, Sequence[File]]
+    read: Reader
+    columns: Columns
+
+
+def _renamed(names: dict[str, str]) -> Reader:
+    """Reads one ordinary file, giving some of its columns other names."""
+
+    def read(files: Sequence[File]) -> Table:
+        table = open_table(files[0].fetch(), Columns().expected_names())
+        return dataclasses.replace(table, columns=[names.get(c, c) for c in table.columns])
+
+    return read
+
+
+def _alternating_lines(files: Sequence[File]) -> Table:
+    """A line of text, then a line with its label."""
+    lines = [line for f in files for line in Path(f.fetch()).read_text("utf-8").splitlines()]
+
+    def rows() -> Iterator[Row]:
+        return enumerate(map(list, zip(lines[::2], lines[1::2], strict=True)), 1)
+
+    return Table("", ["text", SARCASTIC], rows)
+
+
+def _files(
+    folder: str, base: str, checksums: dict[str, tuple[str, str]]
+) -> dict[str, Sequence[File]]:
+    return {
+        split: [File(f"{folder}/{Path(path).name}", f"{_GITHUB}/{base}/{path}", sha256)]
+        for split, (path, sha256) in checksums.items()
+    }
+
+
+_RILOFF = _files(
+    "riloff/adgcn",
+    "HLT-HITSZ/ADGCN/28e41e382fcf489916a5f9e2b951c1d36bc82589/datasets/riloff",
+    {
+        "train": ("train.raw", "8a8487838e1f745a0bfb05ddfb2a40c705e1ce0689c936cdeb7242ce85fb067d"),
+        "test": ("test.raw", "b7a8b5829f2d135371223ece34942c5952630f4cbb278ece40c6c32dbf9ba57c"),
+    },
+)
+
+# A corpus's first split is the one that its bare name trains on.
+CORPORA = {
+    "headlines": Entry(
+        _files(
+            "headlines",
+            "rishabhmisra/News-Headlines-Dataset-For-Sarcasm-Detection"
+            "/533946fdb9907fd13805072453d895cedcb7e6fc",
+            {
+                "all": (
+                    "Sarcasm_Headlines_Dataset.json",
+                    "a0ef80faee87588f307aceb44eba562bc5c6b6f655c96c91677ae2fcc554ac51",
+                )
+            },
+        ),
+        _renamed({"is_sarcastic": SARCASTIC}),
+        Columns(text="headline"),
+    ),
+    "headlines-split": Entry(
+        _files(
+            "headlines/author_split",
+            "rishabhmisra/Sarcasm-Detection-using-NN/25cf8b0417578c8b7738403959f41e4f94c50c2c/DATA/txt",
+            {
+                "train": (
+                    "headline_train.txt",
+                    "a316505b0db3441faec0943764fbc7f41b708169bf824909d4be9bf518e7f399",
+                ),
+                "val": (
+                    "headline_val.txt",
+                    "0d94f2b1cfbf375513a3377a009bf11489c1cfcfdd4fa5efbdbc28e53a26c470",
+                ),
+                "test": (
+                    "headline_test.txt",
+                    "9cd160bd609f998d6ebd23f19b5b825b18338bd86912b8abcb0d64fbca622741",
+                ),
+            },
+        ),
+        _renamed({"1": "id", "2": "id_again", "3": SARCASTIC, "4": "headline"}),
+        Columns(text="headline"),
+    ),
+    "ghosh": Entry(
+        _files(
+            "ghosh",
+            "AniSkywalker/SarcasmDetection/c830b82fbe59ec7f6e02e29f14ebbe845b618d3d/resource",
+            {
+                "train": (
+                    "train/Train_v1.txt",
+                    "de50d95e0fdea9ffc931daa21a9f9647682e8ce704b347de67fbeeb6e7095e06",
+                ),
+                "test": (
+                    "test/Test_v1.txt",
+                    "d28276e679c2f5038346df755759b37492c6b48e7151b1364c261f8e8df25af0",
+                ),
+            },
+        ),
+        _renamed({"1": "tag", "2": SARCASTIC, "3": "text"}),
+        Columns(text="text"),
+    ),
+    "riloff": Entry(
+        {"all": [*_RILOFF["train"], *_RILOFF["test"]]}, _alternating_lines, Columns(text="text")
+    ),
+    "reddit": Entry(
+        _files(
+            "figlang2020_reddit",
+            "EducationalTestingService/sarcasm/a3cf26d81909cc4801b2fd77faf3287ec9e7372d/reddit",
+            {
+                "train": (
+                    "sarcasm_detection_shared_task_reddit_training.jsonl",
+                    "aa69ff5a809e63b3336fa297dbfbd1d8f884c27dd68001b0633c128ad5f07059",
+                ),
+                "test": (
+                    "sarcasm_detection_shared_task_reddit_testing.jsonl",
+                    "401a451af95f89c402c48a83c66034c2c8931aade35a73b2907d03f0efbffb95",
+                ),
+            },
+        ),
+        _renamed({"label": SARCASTIC}),
+        Columns(text="response"),
+    ),
+    "isarcasm": Entry(
+        _files(
+            "isarcasmeval",
+            "iabufarha/iSarcasmEval/dfc708b53bde1bb571abfb5692f63231c2232195",
+            {
+                "train": (
+                    "train/train.En.csv",
+                    "fde737b69caffbcf81ebe79858ad16ac21881573c308343cd5219c4f7a800ae7",
+                ),
+                "test": (
+                    "test/task_A_En_test.csv",
+                    "0ea25619ca3358ecc8440daac1b9bba4d18455bf5b76d874d8dd6a959e72fc49",
+                ),
+            },
+        ),
+        _renamed({"tweet": "text"}),
+        Columns(text="text"),
+    ),
+}
+
+
+def is_named(source: str) -> bool:
+    """Whether ``source`` names a corpus. A file of the same name wins."""
+    if Path(source).is_file():
+        return False
+    if source.partition(":")[0].lower() in CORPORA:
+        return True
+    if source != "-" and not Path(source).exists() and not {".", os.sep} & set(source):
+        raise InputError(
+            f"{source} is neither a file nor a known corpus.{suggestion(source, CORPORA)} "
+            f"The corpora are: {', '.join(CORPORA)}."
+        )
+    return False
+
+
+def open_named(source: str, given: Columns, prefer_test: bool) -> tuple[Table, Columns]:
+    """Open ``name`` or ``name:split``. Columns that the user gave win over the corpus's own."""
+    name, _, split = source.lower().partition(":")
+    entry = CORPORA[name]
+    if not split and prefer_test and "test" in entry.splits:
+        split = "test"
+    title = f"{name}:{split}" if split else name
+    split = split or next(iter(entry.splits))
+    require_choice(f"split of {name}", split, entry.splits)
+    table = dataclasses.replace(entry.read(entry.splits[split]), name=title)
+    own = {key: value for key, value in dataclasses.asdict(given).items() if value}
+    return table, dataclasses.replace(entry.columns, **own)

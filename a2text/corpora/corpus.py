@@ -1,0 +1,117 @@
+"""Rows ready for training or evaluation."""
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from a2text.corpora.copies import Fingerprints, copy_groups, fingerprint, text_keys
+from a2text.corpora.labels import Label
+from ensembles.folds import merge_groups
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Texts, their optional context, and a matrix of labels that is NaN where one is unknown."""
+
+    # "text", and any of "parent", "author" and "forum": arrays of strings.
+    inputs: dict[str, np.ndarray]
+    targets: np.ndarray
+    labels: tuple[Label, ...]
+    # One line per row: its "source", its "row" number there, its "group" (blank for none), and
+    # whether it is "scored": rows that were oversampled are trained on, but would skew a score.
+    origins: pd.DataFrame
+    # The column that each input was read from.
+    columns: dict[str, str]
+    # The columns that play no role, for the audit.
+    others: pd.DataFrame
+    blanks: dict[str, int] = dataclasses.field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    @property
+    def texts(self) -> np.ndarray:
+        return self.inputs["text"]
+
+    @property
+    def label_names(self) -> list[str]:
+        return [label.name for label in self.labels]
+
+    @property
+    def scored_targets(self) -> np.ndarray:
+        return np.where(self.origins["scored"].to_numpy()[:, None], self.targets, np.nan)
+
+    def take(self, rows: np.ndarray) -> "Corpus":
+        """The rows that a mask or an array of indices picks."""
+        return dataclasses.replace(
+            self,
+            inputs={role: values[rows] for role, values in self.inputs.items()},
+            targets=self.targets[rows],
+            origins=self.origins.iloc[rows].reset_index(drop=True),
+            others=self.others.iloc[rows].reset_index(drop=True),
+        )
+
+    def without_context(self) -> "Corpus":
+        return dataclasses.replace(
+            self, inputs={"text": self.texts}, columns={"text": self.columns["text"]}
+        )
+
+    @cached_property
+    def fingerprints(self) -> Fingerprints:
+        return fingerprint(self.texts)
+
+    @cached_property
+    def copies(self) -> np.ndarray:
+        """A number that copies and near copies of one text share."""
+        return copy_groups(self.fingerprints)
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """A number shared by rows that must stay in one fold: by text, parent or group."""
+        ties = [self.copies, _codes(self.origins["group"])]
+        if "parent" in self.inputs:
+            ties.append(_codes(text_keys(self.inputs["parent"])))
+        return merge_groups(ties)
+
+    def digest(self) -> str:
+        """A hash of all that training depends on, whatever format the rows came in."""
+        digest = hashlib.sha256(json.dumps([list(self.inputs), self.label_names]).encode())
+        for values in self.inputs.values():
+            digest.update(json.dumps(values.tolist()).encode())
+        digest.update(np.nan_to_num([self.targets, self.scored_targets], nan=-1).tobytes())
+        digest.update(_codes(self.origins["group"]).tobytes())
+        return digest.hexdigest()
+
+
+def _codes(values: pd.Series) -> np.ndarray:
+    return pd.factorize(values.mask(values == ""))[0].astype(np.int64)
+
+
+def merge_corpora(parts: Sequence[Corpus]) -> Corpus:
+    """One corpus from several. A label that a part lacks is unknown there, never zero."""
+    if len(parts) == 1:
+        return parts[0]
+    labels: dict[str, Label] = {}
+    columns: dict[str, str] = {}
+    for part in parts:
+        labels |= {label.name: label for label in part.labels if label.name not in labels}
+        columns = part.columns | columns
+    targets = pd.concat([pd.DataFrame(p.targets, columns=p.label_names) for p in parts])
+    return Corpus(
+        inputs={
+            role: np.concatenate([p.inputs.get(role, np.full(len(p), "", object)) for p in parts])
+            for role in columns
+        },
+        targets=targets[list(labels)].to_numpy(np.float32),
+        labels=tuple(labels.values()),
+        origins=pd.concat([part.origins for part in parts], ignore_index=True),
+        columns=columns,
+        others=pd.concat([part.others for part in parts], ignore_index=True, join="inner"),
+        blanks={kind: sum(part.blanks[kind] for part in parts) for kind in parts[0].blanks},
+    )

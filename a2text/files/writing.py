@@ -1,0 +1,156 @@
+"""Writing rows as they come, in the format that a file's name asks for."""
+
+import csv
+import itertools
+import json
+import math
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from a2text.atomic import replacing
+from a2text.errors import InputError
+from a2text.files.reading import format_of
+from a2text.files.source import COMPRESSIONS
+from a2text.files.table import Table, is_number
+
+Cells = Iterable[list[Any]]
+
+_TEXT_FORMATS = (".csv", ".tsv", ".txt", "", ".jsonl", ".ndjson", ".json")
+_FORMULA_OPENINGS = ("=", "+", "-", "@")
+_SHEET_ROWS, _CELL_CHARACTERS = 1_048_576, 32_767
+
+
+def check_output(path: Path, inputs: Iterable[str], overwrite: bool) -> None:
+    if format_of(path) not in _TEXT_FORMATS and path.suffix.lower() not in (".parquet", ".xlsx"):
+        raise InputError(f"Cannot write {path}: use .csv, .tsv, .jsonl, .json, .parquet or .xlsx.")
+    if not path.exists():
+        return
+    if any(Path(name).exists() and path.samefile(name) for name in inputs):
+        raise InputError(f"{path} is the input. Choose another name for the output.")
+    if not path.is_file():
+        raise InputError(f"{path} is not a file. Leave --out off to write to standard output.")
+    if path.stat().st_size and not overwrite:
+        raise InputError(f"{path} already exists. Choose another name, or use --overwrite.")
+
+
+def write_rows(
+    path: Path | None, columns: list[str], rows: Cells, source: Table, added: list[type]
+) -> None:
+    """Write the ``source`` table's columns and ``added`` ones; CSV to stdout without a path."""
+    if path is None:
+        _write_text(sys.stdout, ".csv", columns, rows)
+        return
+    with replacing(path) as partial:
+        if format_of(path) == ".parquet":
+            _write_parquet(partial, columns, rows, source, added)
+        elif format_of(path) == ".xlsx":
+            _write_workbook(partial, columns, rows)
+        else:
+            opener = COMPRESSIONS.get(path.suffix.lower(), open)
+            # JSON can hold half of an emoji, which UTF-8 cannot: it stays an escape.
+            with opener(
+                partial, "wt", encoding="utf-8", errors="backslashreplace", newline=""
+            ) as f:
+                _write_text(f, format_of(path), columns, rows)
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, list | dict):
+        return json.dumps(cell, ensure_ascii=False, default=str)
+    return "" if cell is None else str(cell)
+
+
+def _inert(cell: Any) -> str:
+    """A leading apostrophe stops a spreadsheet from running a text as a formula."""
+    text = _as_text(cell)
+    risky = text.lstrip().startswith(_FORMULA_OPENINGS) and not is_number(text)
+    return "'" + text if risky else text
+
+
+def _write_text(file: IO[str], suffix: str, columns: list[str], rows: Cells) -> None:
+    if suffix not in (".jsonl", ".ndjson", ".json"):
+        writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",", lineterminator="\n")
+        writer.writerows(map(_inert, row) for row in itertools.chain([columns], rows))
+        return
+    records = (
+        json.dumps(
+            dict(zip(columns, map(_finite, row), strict=True)), ensure_ascii=False, default=str
+        )
+        for row in rows
+    )
+    if suffix == ".json":
+        file.write("[")
+        file.writelines(f"{',' if index else ''}\n{line}" for index, line in enumerate(records))
+        file.write("\n]\n")
+    else:
+        file.writelines(line + "\n" for line in records)
+
+
+def _finite(cell: Any) -> Any:
+    return None if isinstance(cell, float) and not math.isfinite(cell) else cell
+
+
+def _write_workbook(path: Path, columns: list[str], rows: Cells) -> None:
+    import xlsxwriter
+
+    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
+        sheet = workbook.add_worksheet()
+        for index, row in enumerate(itertools.chain([columns], rows)):
+            for column, cell in enumerate(map(_finite, row)):
+                if index >= _SHEET_ROWS or len(_as_text(cell)) > _CELL_CHARACTERS:
+                    raise InputError(
+                        f"Row {index + 1:,} does not fit in xlsx, which holds {_SHEET_ROWS:,} rows "
+                        f"and {_CELL_CHARACTERS:,} characters a cell. Use another format."
+                    )
+                # A spreadsheet would round a long id, so that stays text too.
+                if isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 10**15):
+                    sheet.write(index, column, cell)
+                elif cell is not None:
+                    sheet.write_string(index, column, _as_text(cell))
+
+
+def _chunks(rows: Cells) -> Iterator[list[list[Any]]]:
+    remaining = iter(rows)
+    return iter(lambda: list(itertools.islice(remaining, 8192)), [])
+
+
+def _write_parquet(
+    path: Path, columns: list[str], rows: Cells, source: Table, added: list[type]
+) -> None:
+    import pyarrow as pa
+    from pyarrow import parquet
+
+    plain = {float: pa.float64(), int: pa.int64(), bool: pa.bool_(), str: pa.string()}
+    types = source.schema.types if source.schema else _arrow_types(source)
+    schema = pa.schema(zip(columns, [*types, *(plain[kind] for kind in added)], strict=True))
+
+    def array(cells: tuple[Any, ...], kind: Any) -> Any:
+        if kind != pa.string():
+            return pa.array(cells, kind)
+        texts = [c if c is None else _as_text(c).encode(errors="backslashreplace") for c in cells]
+        return pa.array(texts, kind)
+
+    with parquet.ParquetWriter(path, schema) as writer:
+        for chunk in _chunks(rows):
+            arrays = map(array, zip(*chunk, strict=True), schema.types)
+            writer.write_batch(pa.record_batch(list(arrays), schema=schema))
+
+
+def _arrow_types(table: Table) -> list[Any]:
+    """Each column's type over the whole table. A column of mixed types is written as text."""
+    import pyarrow as pa
+
+    seen: list[set[Any]] = [set() for _ in table.columns]
+    for chunk in _chunks(cells for _, cells in table.rows()) if table.rereadable else ():
+        for kinds, cells in zip(seen, zip(*chunk, strict=True), strict=True):
+            try:
+                kinds.add(pa.array(cells).type)
+            except (pa.ArrowException, OverflowError, UnicodeError):
+                kinds.add(pa.string())
+    for kinds in seen:
+        kinds -= {pa.null(), pa.struct([])}
+        if pa.float64() in kinds:
+            kinds.discard(pa.int64())
+    return [kinds.pop() if len(kinds) == 1 else pa.string() for kinds in seen]

@@ -1,0 +1,72 @@
+"""An audit in sentences."""
+
+from typing import Any
+
+Audit = dict[str, Any]
+
+
+def summary(audit: Audit) -> list[str]:
+    blanks = audit["blanks"]
+    lines = [
+        f"{audit['rows']:,} usable rows; {blanks['text']:,} with no text and "
+        f"{blanks['label']:,} with no label."
+    ]
+    for name, label in audit["labels"].items():
+        share = label["positives"] / max(label["positives"] + label["negatives"], 1)
+        unknown = f", {label['unknown']:,} unknown" if label["unknown"] else ""
+        lines.append(
+            f"{name}: {label['positives']:,} positive ({share:.1%}), "
+            f"{label['negatives']:,} negative{unknown}."
+        )
+    return lines
+
+
+def findings(audit: Audit) -> list[str]:
+    """What could inflate or limit a score, and what training does about it."""
+    lines, copies = [], audit["copies"]
+    if copies["near"]:
+        lines.append(
+            f"{copies['near']:,} rows are copies of others ({copies['exact']:,} exact, "
+            f"{copies['normalised'] - copies['exact']:,} once normalised, "
+            f"{copies['near'] - copies['normalised']:,} near), leaving "
+            f"{copies['distinct_texts']:,} distinct texts. Copies stay in one fold."
+        )
+    if copies["largest_group"] > max(audit["rows"] / 5, 20):
+        lines.append(
+            f"{copies['largest_group']:,} rows are tied into one group, so folds will be uneven."
+        )
+    if audit["markers"]:
+        counts = ", ".join(f"{name} in {rows:,}" for name, rows in audit["markers"].items())
+        lines.append(f"Rows with label markers: {counts}. No model sees the markers.")
+    for name, label in audit["labels"].items():
+        lines += [f"{name}: {line}" for line in _label_findings(label)]
+    if shared := audit.get("overlap"):
+        lines.append(
+            f"{shared['normalised']:,} of the {shared['rows']:,} rows of {shared['source']} are "
+            f"also here, and {shared['near'] - shared['normalised']:,} more have a near copy."
+        )
+    return lines
+
+
+def _label_findings(label: Audit) -> list[str]:
+    lines = []
+    if label["conflicting_texts"]:
+        lines.append(f"{label['conflicting_texts']:,} texts have copies with conflicting labels.")
+    if (rule := label["marker_rule_accuracy"]) is not None:
+        sides = label["positives"], label["negatives"]
+        lines.append(
+            f"a rule on the markers alone has accuracy {rule:.3f}; "
+            f"the larger class is {max(sides) / sum(sides):.3f}."
+        )
+    lines += [
+        f"the token {token['token']!r} is in {token['share_of_positives']:.0%} of positive rows "
+        f"and {token['share_of_negatives']:.0%} of negative ones. Models will use it: remove it "
+        "if it comes from how the rows were collected."
+        for token in label["giveaway_tokens"]
+    ]
+    lines += [
+        f"column {column!r} gives the label away by {finding['rule']} ({finding['score']:.3f}). "
+        "No model sees it."
+        for column, finding in label["giveaway_columns"].items()
+    ]
+    return lines

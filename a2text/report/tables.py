@@ -1,0 +1,56 @@
+"""Scores as plain-text tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from tabulate import tabulate
+
+from ensembles.metrics import METRICS, Scores
+
+
+def score_cell(scores: Scores, metric: str) -> str:
+    if scores[metric] is None:
+        return "-"
+    spread = scores.get("spread", {}).get(metric)
+    return f"{scores[metric]:.3f}" + ("" if spread is None else f" ±{spread:.3f}")
+
+
+def score_table(title: str, rows: Mapping[str, Scores], **more: Mapping[str, Any]) -> str:
+    cells = [
+        [name, *(score_cell(scores, metric) for metric in METRICS)]
+        + [column.get(name, "") for column in more.values()]
+        for name, scores in rows.items()
+    ]
+    return tabulate(cells, [title, *METRICS, *more], disable_numparse=True)
+
+
+def label_table(scores: Scores, title: str = "label") -> list[str]:
+    """Each label's scores, if there are several."""
+    known = {name: part for name, part in scores.get("labels", {}).items() if part["rows"]}
+    counts = {key: {n: f"{p[key]:,}" for n, p in known.items()} for key in ("positives", "rows")}
+    return [score_table(title, known, **counts)] if known else []
+
+
+def leaderboard(metrics: dict[str, Any], served: list[str]) -> str:
+    ranked = sorted(metrics["members"].items(), key=lambda item: -(item[1]["roc_auc"] or 0))
+    exported = {name: "yes" if name in served else "no" for name in metrics["members"]}
+    parts = [
+        f"Out-of-fold scores on {metrics['stack']['rows']:,} rows, ± the spread across folds",
+        score_table("model", {"stack": metrics["stack"], **dict(ranked)}, exported=exported),
+    ]
+    sources = metrics.get("sources", {})
+    for name, scores in sources.items():
+        parts += label_table(scores, name) or [score_table("source", {name: scores})]
+    return "\n\n".join(parts if sources else parts + label_table(metrics["stack"]))
+
+
+def evaluation(scores: Scores) -> str:
+    rows = {f"{scores['rows']:,} unseen": scores}
+    notes = []
+    if scores["seen_rows"]:
+        rows[f"all {scores['all_rows']['rows']:,}"] = scores["all_rows"]
+        notes.append(
+            f"{scores['seen_rows']:,} rows are copies or near copies of rows that the run was "
+            "trained on. The first score leaves them out; the second is inflated by them."
+        )
+    return "\n\n".join([score_table("rows", rows), *label_table(scores), *notes])

@@ -1,0 +1,1 @@
+"""Training a run, its folder, and using it."""

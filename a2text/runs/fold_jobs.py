@@ -1,0 +1,53 @@
+"""What a worker does: one member, or the word vectors, on one fold."""
+
+import gc
+import time
+import zlib
+from dataclasses import dataclass
+
+import keras
+import numpy as np
+
+from a2text.embeddings.words import train_word_vectors
+from a2text.fields import Fields, take, tensor_batches
+from a2text.members.protocol import Fold, Member, State
+
+WORD_VECTORS = "word_vectors"
+HELD_OUT_LOGITS = "held_out_logits"
+SECONDS = "seconds"
+
+
+@dataclass(frozen=True)
+class FoldedCorpus:
+    fields: Fields
+    targets: np.ndarray
+    groups: np.ndarray
+    folds: np.ndarray
+
+
+def job_seed(seed: int, name: str, fold: int) -> int:
+    """A seed that depends on neither the other members nor the order of the jobs."""
+    return zlib.crc32(f"{seed} {name} {fold}".encode()) % 2**31
+
+
+def fit_word_vectors(corpus: FoldedCorpus, fold: int, method: str, seed: int) -> State:
+    return train_word_vectors(corpus.fields["words"][corpus.folds != fold], method, seed)
+
+
+def fit_member(
+    corpus: FoldedCorpus, fold: int, member: Member, word_vectors: State, seed: int
+) -> State:
+    """The member's state, with its logits for the rows that it did not see."""
+    started = time.monotonic()
+    fields = {name: corpus.fields[name] for name in member.reads}
+    training = corpus.folds != fold
+    targets, groups = corpus.targets[training], corpus.groups[training]
+    state = member.fit(Fold(take(fields, training), targets, groups, seed, word_vectors))
+    score = member.scorer([state])
+    batches = tensor_batches(fields, np.flatnonzero(~training), 1024)
+    logits = np.concatenate([score(batch).numpy() for batch in batches])
+    # Keras and TensorFlow hold on to a model through reference cycles.
+    del score
+    keras.backend.clear_session(free_memory=False)
+    gc.collect()
+    return state | {HELD_OUT_LOGITS: logits, SECONDS: np.array(time.monotonic() - started)}

@@ -1,0 +1,177 @@
+"""The layout of a run folder, and the rules for writing to one."""
+
+import hashlib
+import importlib.metadata
+import json
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+
+from a2text.atomic import PARTIAL_SUFFIX, remove, replacing, write_json
+from a2text.errors import InputError
+from a2text.version import __version__
+
+FORMAT_VERSION = 1
+
+RUN = "run.json"
+STACK = "stack.json"
+METRICS = "metrics.json"
+MODEL = "model"
+OUT_OF_FOLD = "out_of_fold.npz"
+TRAINED_ROWS = "trained_rows.npz"
+SIGNALS = "signals.csv"
+FOLDS = "folds"
+_RESULTS = (STACK, MODEL, OUT_OF_FOLD, TRAINED_ROWS, SIGNALS)
+_LOCK = ".lock"
+_PACKAGES = ("tensorflow", "tensorflow-text", "keras", "scikit-learn", "gensim", "numpy")
+
+Arrays = dict[str, np.ndarray]
+
+
+def read_json(folder: Path, name: str) -> dict[str, Any]:
+    try:
+        content = json.loads((folder / name).read_text("utf-8"))
+    except (ValueError, FileNotFoundError):
+        content = None
+    if not isinstance(content, dict):
+        raise damaged(folder, name)
+    return content
+
+
+def damaged(folder: Path, name: str) -> InputError:
+    return InputError(
+        f"The run in {folder} is damaged: {name} is missing or has changed. "
+        "Copy it again, or repeat its train command to rebuild it."
+    )
+
+
+def read_description(folder: Path) -> dict[str, Any]:
+    """``run.json``, once the folder is known to be a run that this version can read."""
+    if not (folder / RUN).is_file():
+        state = f"it has no {RUN}" if folder.exists() else "it does not exist"
+        raise InputError(f"{folder} is not a run folder: {state}.")
+    description = read_json(folder, RUN)
+    version = description.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"The run in {folder} has a newer format ({version}) than this a2text reads "
+            f"({FORMAT_VERSION}). Upgrade a2text."
+        )
+    if version != FORMAT_VERSION or not {"settings", "data", "versions"} <= description.keys():
+        raise damaged(folder, RUN)
+    return description
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_arrays(path: Path) -> Arrays:
+    with np.load(path, allow_pickle=False) as arrays:
+        return dict(arrays)
+
+
+class RunFolder:
+    """A folder that this process has locked for training."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def saved(self, name: str, fold: int) -> Arrays | None:
+        """One finished piece of work. A damaged one is simply done again."""
+        try:
+            return read_arrays(self._piece(name, fold))
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+            return None
+
+    def save(self, name: str, fold: int, arrays: Arrays) -> None:
+        with replacing(self._piece(name, fold)) as partial, partial.open("wb") as file:
+            np.savez(file, allow_pickle=False, **arrays)
+
+    def _piece(self, name: str, fold: int) -> Path:
+        return self.path / FOLDS / name / f"{fold}.npz"
+
+    @contextmanager
+    def publishing(self, stack: dict[str, Any], metrics: dict[str, Any]) -> Iterator[Path]:
+        """A place to write results. Earlier results stay usable until the new ones are whole."""
+        staging = self.path / f".results{PARTIAL_SUFFIX}"
+        staging.mkdir()
+        try:
+            yield staging
+            files = sorted(path for path in staging.rglob("*") if path.is_file())
+            checksums = {path.relative_to(staging).as_posix(): checksum(path) for path in files}
+            write_json(staging / STACK, stack | {"checksums": checksums})
+            self._clear(METRICS, *_RESULTS)
+            for path in staging.iterdir():
+                path.rename(self.path / path.name)
+            write_json(self.path / METRICS, metrics)
+        finally:
+            remove(staging)
+
+    def _clear(self, *names: str) -> None:
+        for name in names:
+            remove(self.path / name)
+
+    def begin(self, settings: dict[str, Any], data: dict[str, Any], overwrite: bool) -> None:
+        for partial in list(self.path.rglob(f".*{PARTIAL_SUFFIX}")):
+            remove(partial)
+        if overwrite:
+            self._clear(METRICS, *_RESULTS, FOLDS)
+        elif (self.path / RUN).exists():
+            self._require_same(read_description(self.path), settings, data)
+            return
+        versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
+        description = {
+            "format_version": FORMAT_VERSION,
+            "settings": settings,
+            "data": data,
+            "versions": {"a2text": __version__, **versions},
+        }
+        write_json(self.path / RUN, description)
+
+    def _require_same(
+        self, earlier: dict[str, Any], settings: dict[str, Any], data: dict[str, Any]
+    ) -> None:
+        changes = [
+            f"other settings ({name} was {earlier['settings'].get(name)!r}, not {value!r})"
+            for name, value in settings.items()
+            if earlier["settings"].get(name) != value
+        ]
+        if earlier["data"].get("sha256") != data["sha256"]:
+            changes.append("other data")
+        if earlier["versions"].get("a2text") != __version__:
+            changes = [f"a2text {earlier['versions'].get('a2text')}"]
+        if changes:
+            raise InputError(
+                f"The run in {self.path} was trained with {' and '.join(changes)}. "
+                "Choose another folder, or use --overwrite to replace it."
+            )
+
+
+@contextmanager
+def locked_folder(path: Path) -> Iterator[RunFolder]:
+    if path.exists() and not path.is_dir():
+        raise InputError(f"{path} is a file, and a run needs a folder.")
+    names = [entry.name for entry in path.glob("*") if entry.suffix != PARTIAL_SUFFIX]
+    # Only a folder that was once locked for training may have lost or damaged its description.
+    if set(names) - {_LOCK} and not (RUN in names and _LOCK in names):
+        try:
+            read_description(path)
+        except InputError as error:
+            raise InputError(f"{error} It is not empty: choose another folder.") from None
+    path.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(path / _LOCK, blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(f"Another process is training in {path}.") from None
+    try:
+        yield RunFolder(path)
+    finally:
+        lock.release()

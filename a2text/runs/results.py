@@ -1,0 +1,50 @@
+"""Writing a run's results once its members are trained."""
+
+import numpy as np
+
+from a2text.corpora.corpus import Corpus
+from a2text.features.chi_squared import signal_table
+from a2text.fields import SIGNAL_GLOSSARY
+from a2text.runs import folder
+from a2text.runs.out_of_fold import OutOfFold
+from a2text.runs.serving import save_model
+from a2text.runs.stacking import build_stack
+
+
+def publish(work: OutOfFold, corpus: Corpus) -> None:
+    stack = build_stack(corpus, work.corpus.folds, {n: work.logits(n) for n in work.members})
+    weights = stack.served_weights()
+    card = {
+        "format_version": folder.FORMAT_VERSION,
+        "labels": [
+            {
+                "name": x.name,
+                "positive": x.positive,
+                "negative": x.negative,
+                "threshold": c.threshold,
+            }
+            for x, c in zip(corpus.labels, stack.combiners, strict=True)
+        ],
+    }
+    with work.folder.publishing(stack.describe(), stack.metrics) as staging:
+        served = {name: (work.members[name], work.states(name)) for name in weights}
+        save_model(staging / folder.MODEL, served, weights, stack.combiners, [*corpus.inputs], card)
+        np.savez(staging / folder.OUT_OF_FOLD, allow_pickle=False, **stack.out_of_fold)
+        prints = corpus.fingerprints
+        np.savez(
+            staging / folder.TRAINED_ROWS,
+            keys=prints.keys,
+            words=prints.words.values,
+            row_splits=prints.words.row_splits,
+        )
+        if "a2text" in work.members:
+            fields = work.corpus.fields
+            chosen = [state["signals"] for state in work.states("a2text")]
+            table = signal_table(
+                fields["signals"],
+                corpus.targets,
+                corpus.label_names,
+                fields[SIGNAL_GLOSSARY],
+                chosen,
+            )
+            table.to_csv(staging / folder.SIGNALS, index=False)

@@ -1,0 +1,56 @@
+"""One SavedModel from raw strings to probabilities."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from a2text.fields import graph_fields
+from a2text.members.protocol import Member, State
+from ensembles.combining import Combiner
+
+
+def save_model(
+    path: Path,
+    members: Mapping[str, tuple[Member, Sequence[State]]],
+    weights: Mapping[str, np.ndarray],
+    combiners: Sequence[Combiner],
+    roles: Sequence[str],
+    card: dict[str, Any],
+) -> None:
+    """``weights`` gives each served member's weight for each label."""
+    scorers = {name: member.scorer(states) for name, (member, states) in members.items()}
+    reads = sorted({field for member, _ in members.values() for field in member.reads})
+    bias = np.array([combiner.bias for combiner in combiners], np.float32)
+    specs = {role: tf.TensorSpec([None], tf.string, name=role) for role in roles}
+
+    @tf.function(input_signature=[specs], autograph=False)
+    def member_logits(inputs: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
+        # Convolutions refuse an empty batch, so there is always one more row than was sent.
+        padded = {role: tf.concat([values, [""]], 0) for role, values in inputs.items()}
+        fields = graph_fields(reads, padded)
+        return {name: score(fields)[:-1] for name, score in scorers.items()}
+
+    def stack(**inputs: tf.Tensor) -> dict[str, tf.Tensor]:
+        weighted = [logits * weights[name] for name, logits in member_logits(inputs).items()]
+        return {"probability": tf.sigmoid(tf.add_n(weighted) + bias)}
+
+    def each_member(**inputs: tf.Tensor) -> dict[str, tf.Tensor]:
+        return {name: tf.sigmoid(logits) for name, logits in member_logits(inputs).items()}
+
+    signatures = {
+        name: tf.function(function, autograph=False).get_concrete_function(**specs)
+        for name, function in (("serving_default", stack), ("members", each_member))
+    }
+    root = tf.Module()
+    root.weights = list(signatures["serving_default"].variables)
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    try:
+        tf.saved_model.save(root, str(path), signatures, options)
+    except tf.errors.OpError as error:
+        raise OSError(f"Could not write the model: {error.message}") from error
+    (path / "assets.extra").mkdir()
+    (path / "assets.extra" / "a2text.json").write_text(json.dumps(card, indent=2), "utf-8")
