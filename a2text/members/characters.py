@@ -16,7 +16,7 @@ _WIDTH = 16
 
 class CharacterMember(NetworkMember):
     reads = ("characters",)
-    schedule = Schedule(learning_rate=0.006, max_rounds=12)
+    schedule = Schedule(learning_rate=0.006, max_rounds=9)
     dropout = 0.1
 
     def adapt(self, fold: Fold) -> State:

@@ -18,14 +18,19 @@ from ensembles.calibration import fit_logistic, log_loss
 
 # From noisy labels to clean ones: the inverse strengths of regularisation that are tried.
 _STRENGTHS = (0.25, 1.0, 4.0)
-_MIN_ROWS_TO_TUNE = 200
+_MIN_CLASS_TO_TUNE = 50
 _MAX_ROWS_TO_TUNE = 30_000
 
 
 class Tfidf:
     """Each family of n-grams has unit length on its own, and is then weighted."""
 
-    families = (("word_ngrams", 1.0), ("character_ngrams", 1.0), ("tag_ngrams", 0.5))
+    families: tuple[tuple[str, float], ...] = (
+        ("word_ngrams", 1.0),
+        ("character_ngrams", 1.0),
+        ("tag_ngrams", 0.5),
+        ("mixed_ngrams", 0.7),
+    )
     uses_word_vectors = False
 
     @property
@@ -64,10 +69,8 @@ def _fit_label(
 ) -> tuple[np.ndarray, float]:
     known = np.isfinite(target)
     training, validation = training[known[training]], validation[known[validation]]
-    strength = _STRENGTHS[-1]
-    if len(training) >= _MIN_ROWS_TO_TUNE:
-        strength = _STRENGTHS[1]
-    if min((target[validation] == 1).sum(), (target[validation] == 0).sum()) >= 50:
+    strength = _STRENGTHS[1]
+    if min((target[validation] == 1).sum(), (target[validation] == 0).sum()) >= _MIN_CLASS_TO_TUNE:
         sample = np.random.default_rng(seed).permutation(training)[:_MAX_ROWS_TO_TUNE]
         truth, held = target[validation].astype(np.float64), matrix[validation]
         losses = []

@@ -9,6 +9,7 @@ from a2text.embeddings.words import WIDTH
 from a2text.fields import Fields
 from a2text.members.network import Encoder, NetworkMember
 from a2text.members.protocol import Fold, State
+from a2text.networks.fitting import Schedule
 from a2text.networks.layers import TokenDropout, channel_dropout, mask_of, sequence_input
 from a2text.text.analysis import SUFFIX_BUCKETS
 from a2text.text.sequences import Frame, usual_length
@@ -26,8 +27,10 @@ _TRAITS = {"tags": (TAG_COUNT, 12), "kinds": (len(Kind), 4), "suffixes": (SUFFIX
 class WordMember(NetworkMember):
     reads: tuple[str, ...] = ("words", *_TRAITS)
     uses_word_vectors = True
-    word_dropout = 0.2
-    channel_dropout = 0.2
+    word_dropout = 0.33
+    channel_dropout = 0.1
+    dropout = 0.2
+    schedule = Schedule(learning_rate=0.004)
 
     def adapt(self, fold: Fold) -> State:
         length = usual_length(fold.fields["words"].lengths(), MAX_WORDS)

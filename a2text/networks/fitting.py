@@ -11,9 +11,11 @@ import tensorflow as tf
 # Integer matrices are sequences padded with zeros; everything else is a plain feature.
 Inputs = Mapping[str, np.ndarray]
 
-_BATCHES_SORTED_TOGETHER = 16
+# Sorting more batches together saves more padding, but batches of one length learn worse.
+_BATCHES_SORTED_TOGETHER = 4
 _AVERAGE_EVERY = 4
 _MIN_ROUND_STEPS, _MAX_ROUND_STEPS = 12, 250
+_MIN_ROUNDS, _MIN_STALLED_STEPS = 4, 50
 _MIN_IMPROVEMENT = 0.002
 _CLEARLY_WORSE = 1.012
 
@@ -65,9 +67,8 @@ def fit_network(
         if loss < best_loss:
             best, best_loss = weights, loss
         # Short rounds are noisy, and a network may not have left its first plateau yet.
-        if stalled * steps >= 50 and (
-            stalled >= schedule.patience or loss > best_loss * _CLEARLY_WORSE
-        ):
+        settled = len(curve) >= _MIN_ROUNDS and stalled * steps >= _MIN_STALLED_STEPS
+        if settled and (stalled >= schedule.patience or loss > best_loss * _CLEARLY_WORSE):
             break
     model.set_weights(best)
     return np.array(curve, np.float32)

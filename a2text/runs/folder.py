@@ -44,9 +44,10 @@ def read_json(folder: Path, name: str) -> dict[str, Any]:
 
 
 def damaged(folder: Path, name: str) -> InputError:
+    rebuild = "train it again with --overwrite" if RUN in name else "repeat its train command"
     return InputError(
         f"The run in {folder} is damaged: {name} is missing or has changed. "
-        "Copy it again, or repeat its train command to rebuild it."
+        f"Copy it again, or {rebuild}."
     )
 
 

@@ -113,6 +113,14 @@ class TextAnalysis:
         shapes = hashed(tf.strings.as_string(self.tags.values * 64 + self.kinds.values))
         return count_ngrams(self.tags.with_values(shapes), range(1, 4))
 
+    @cached_property
+    def mixed_ngrams(self) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        """Each word paired with its own tag, and with the next word's."""
+        alternating = tf.reshape(tf.stack([self.tags.values + 5, self.words.values], 1), [-1])
+        splits = 2 * self.words.row_splits
+        units = tf.RaggedTensor.from_row_splits(alternating, splits, validate=False)
+        return count_ngrams(units, range(2, 3))
+
 
 def _spread(by_type: tf.Tensor, positions: tf.RaggedTensor) -> tf.RaggedTensor:
     return positions.with_values(tf.gather(by_type, positions.values))
