@@ -1,0 +1,90 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from a2text.corpora.copies import copy_groups, fingerprint
+from tests import toy
+
+TEXT = "I just love waiting for the bus in the rain"
+
+
+def groups(texts):
+    return copy_groups(fingerprint(np.array(texts, object)))
+
+
+@pytest.fixture
+def audit(cli, tmp_path):
+    def run(frame, *options):
+        frame.to_csv(tmp_path / "data.csv", index=False)
+        return json.loads(cli("audit", tmp_path / "data.csv", "--json", *options)[1])
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "copy",
+    [TEXT.upper(), TEXT.replace(" ", "  ") + " !", f"RT @bob: {TEXT} http://t.co/x"]
+    + [TEXT + " #not 😒", TEXT + " lol", TEXT.replace("bus", "train")],
+)
+def test_a_variation_is_a_copy(copy):
+    first, second, other = groups([TEXT, copy, "I just love a walk in the sun"])
+    assert first == second != other
+
+
+def test_texts_without_words_are_not_all_copies():
+    assert len(set(groups(["😒", "😀", "???", "😒 "]))) == 3
+
+
+def test_a_template_does_not_become_one_group():
+    assert len(set(groups([f"{TEXT} on day {day}" for day in range(100)]))) == 100
+
+
+def test_a_clean_corpus_has_no_findings(cli, tmp_path):
+    frame = toy.frame().assign(
+        text=toy.sentences(240), id=np.random.default_rng(0).permutation(240)
+    )
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    assert "No copies, markers or giveaways" in cli("audit", tmp_path / "a.csv")[1]
+
+
+def test_copies_and_conflicts_are_counted(audit):
+    frame = toy.frame()
+    frame.loc[[2, 4, 1], "text"] = [frame.text[0], frame.text[0].upper(), frame.text[0] + " lol"]
+    found = audit(frame)
+    assert [found["copies"][kind] for kind in ("exact", "normalised", "near")] == [1, 2, 3]
+    assert found["labels"]["sarcastic"]["conflicting_texts"] == 1
+
+
+def test_markers_tokens_and_columns_that_give_the_label_away_are_found(audit):
+    frame = toy.frame()
+    cued = frame["label"] == "sarcastic"
+    frame.loc[cued & (frame.index < 120), "text"] += " #Sarcasm"
+    frame["link"] = np.where(
+        cued, "http://jokes.example/", "http://news.example/"
+    ) + frame.index.astype(str)
+    frame["rewrite"] = np.where(cued, toy.sentences(240, seed=1), "")
+    frame["position"] = frame.index + 1000 * cued
+    frame["harmless"] = frame.index // 2
+    found = audit(frame)
+    label = found["labels"]["sarcastic"]
+    assert found["markers"] == {"#sarcasm": 60}
+    assert label["marker_rule_accuracy"] == 0.75
+    assert {token["token"] for token in label["giveaway_tokens"]} == {"totally", "!"}
+    assert set(label["giveaway_columns"]) == {"link", "rewrite", "position"}
+
+
+def test_overlap_with_a_file_of_plain_lines(audit, tmp_path):
+    lines = [*toy.frame()["text"][:7].str.title(), *toy.sentences(5, seed=9)]
+    (tmp_path / "other.txt").write_text("\n".join(lines))
+    found = audit(toy.frame(), "--against", tmp_path / "other.txt")["overlap"]
+    assert (found["rows"], found["normalised"]) == (12, 7)
+
+
+@pytest.mark.parametrize("arguments", [["audit"], ["train", "--out", "x", "--folds", "500"]])
+def test_an_audit_or_a_mistake_does_not_import_tensorflow(toy_file, arguments):
+    code = "import sys, a2text.cli.main as m; m.main(); sys.exit('tensorflow' in sys.modules)"
+    result = subprocess.run([sys.executable, "-c", code, *arguments, toy_file], capture_output=True)
+    assert result.returncode == 0

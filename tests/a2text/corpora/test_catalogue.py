@@ -1,0 +1,89 @@
+import dataclasses
+import functools
+import hashlib
+import http.server
+import threading
+
+import pooch
+import pytest
+
+from a2text import InputError, load_corpus
+from a2text.corpora import catalogue
+
+HEADLINES = (
+    b'{"headline": "area man", "is_sarcastic": 1}\n{"headline": "rain", "is_sarcastic": 0}\n'
+)
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """The headlines entry, pointed at a file on a loopback server."""
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/upstream.json"
+        file = catalogue.File("headlines/a.json", url, hashlib.sha256(HEADLINES).hexdigest())
+        entry = dataclasses.replace(catalogue.CORPORA["headlines"], splits={"all": [file]})
+        monkeypatch.setitem(catalogue.CORPORA, "headlines", entry)
+        monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / "cache")
+        monkeypatch.delenv("A2TEXT_DATA", raising=False)
+        yield tmp_path / "upstream.json"
+        server.shutdown()
+
+
+def test_a_corpus_is_downloaded_once(served):
+    served.write_bytes(HEADLINES)
+    assert load_corpus("headlines").texts.tolist() == ["area man", "rain"]
+    served.unlink()
+    assert len(load_corpus("headlines")) == 2
+
+
+def test_a_wrong_checksum_is_refused_and_not_kept(served, tmp_path):
+    served.write_bytes(HEADLINES + b" ")
+    with pytest.raises(InputError, match="checksum"):
+        load_corpus("headlines")
+    assert not (tmp_path / "cache/headlines/a.json").exists()
+
+
+def test_a_failed_download_says_where_to_put_the_file(served):
+    with pytest.raises(InputError, match=r"headlines/a\.json.*A2TEXT_DATA"):
+        load_corpus("headlines")
+
+
+@pytest.fixture
+def place(tmp_path, monkeypatch):
+    """Puts a file in a data folder, and allows no download."""
+    monkeypatch.setenv("A2TEXT_DATA", str(tmp_path))
+    monkeypatch.delattr(pooch, "retrieve")
+
+    def write(name, content):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(content)
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("ghosh:test", 'TrainSen\t1\t"yes\nTrainSen\t0\tno\n'),
+        ("headlines-split:val", '1\t1\t1\t"yes\n2\t2\t0\tno\n'),
+        ("isarcasm:train", ',tweet,sarcastic,sarcasm\n0,"""yes",1,0\n1,no,0,\n'),
+    ],
+)
+def test_layouts_in_the_data_folder(place, name, content):
+    corpus_name, split = name.split(":")
+    place(catalogue.CORPORA[corpus_name].splits[split][0].path, content)
+    corpus = load_corpus(name)
+    assert (corpus.texts.tolist(), corpus.targets.tolist()) == (['"yes', "no"], [[1], [0]])
+
+
+def test_riloff_joins_its_two_files(place):
+    place("riloff/adgcn/train.raw", "one\n1\ntwo\n0\n")
+    place("riloff/adgcn/test.raw", "three\n1\n")
+    assert load_corpus("riloff").targets[:, 0].tolist() == [1, 0, 1]
+
+
+def test_a_misspelt_name_gets_the_nearest():
+    with pytest.raises(InputError, match="Did you mean 'headlines'"):
+        load_corpus("headline")

@@ -1,0 +1,94 @@
+"""What every member must do."""
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+from a2text.fields import corpus_fields, tensor_batches
+from a2text.members.table import build_member
+from a2text.runs.fold_jobs import (
+    HELD_OUT_LOGITS,
+    SECONDS,
+    FoldedCorpus,
+    fit_member,
+    fit_word_vectors,
+)
+from a2text.runs.serving import save_model
+from a2text.settings import MEMBERS, Settings
+from ensembles.combining import Combiner
+from ensembles.metrics import roc_auc
+from tests import toy
+
+ROWS = 300
+HELD_OUT = np.arange(ROWS) >= 240
+
+
+def rows_with_cue(held_out_seed=0):
+    frame = toy.frame(ROWS)
+    frame.loc[HELD_OUT, "text"] = toy.frame(ROWS, held_out_seed)["text"]
+    frame.loc[: len(toy.AWKWARD) - 1, "text"] = toy.AWKWARD
+    cued = (frame["label"] == "sarcastic").to_numpy(np.float32)
+    # The second label is the first's opposite, and is unknown on half of the rows.
+    targets = np.column_stack([cued, np.where(np.arange(ROWS) % 4 < 2, 1 - cued, np.nan)])
+    return {"text": frame["text"].to_numpy(object)}, targets.astype(np.float32)
+
+
+def fit(member, inputs, targets):
+    fields = corpus_fields(member.reads, inputs)
+    corpus = FoldedCorpus(fields, targets, np.arange(ROWS), np.where(HELD_OUT, 0, 1))
+    vectors = fit_word_vectors(corpus, 0, "word2vec", 0) if member.uses_word_vectors else {}
+    return fields, fit_member(corpus, 0, member, vectors, seed=0)
+
+
+@pytest.fixture(scope="module", params=MEMBERS)
+def fitted(request):
+    member = build_member(request.param, Settings())
+    inputs, targets = rows_with_cue()
+    return member, inputs, targets, *fit(member, inputs, targets)
+
+
+def test_it_learns_a_planted_cue_for_each_label(fitted):
+    _, _, targets, _, state = fitted
+    cued = targets[HELD_OUT, 0] == 1
+    assert roc_auc(cued, state[HELD_OUT_LOGITS][:, 0]) > 0.9
+    assert roc_auc(~cued, state[HELD_OUT_LOGITS][:, 1]) > 0.9
+
+
+def test_held_out_rows_change_nothing_that_is_fitted(fitted):
+    member, _, _, _, state = fitted
+    inputs, targets = rows_with_cue(held_out_seed=1)
+    targets[HELD_OUT] = 1 - targets[HELD_OUT]
+    _, again = fit(member, inputs, targets)
+    assert (again[HELD_OUT_LOGITS] != state[HELD_OUT_LOGITS]).any()
+    for name in state.keys() - {HELD_OUT_LOGITS, SECONDS}:
+        np.testing.assert_array_equal(again[name], state[name], err_msg=name)
+
+
+def test_its_export_agrees_on_any_text_alone_or_in_a_batch(fitted, tmp_path):
+    member, inputs, _, fields, state = fitted
+    combiners = [Combiner("logistic", np.ones(1), 0.0, 0.5)] * 2
+    weights = {"only": np.ones(2, np.float32)}
+    save_model(tmp_path, {"only": (member, [state, state])}, weights, combiners, [*inputs], {})
+    loaded = tf.saved_model.load(str(tmp_path))
+
+    def serve(rows):
+        batch = {role: tf.constant(values[rows], tf.string) for role, values in inputs.items()}
+        return loaded.signatures["serving_default"](**batch)["probability"].numpy()
+
+    rows = np.arange(len(toy.AWKWARD) + 5)
+    batch = next(tensor_batches({name: fields[name] for name in member.reads}, rows, len(rows)))
+    together = serve(rows)
+    assert np.isfinite(together).all()
+    assert together == pytest.approx(tf.sigmoid(member.scorer([state])(batch)).numpy(), abs=1e-5)
+    assert np.concatenate([serve([row]) for row in rows]) == pytest.approx(together, abs=1e-5)
+    assert serve(rows[:0]).shape == (0, 2)
+
+
+def test_a2text_trains_when_no_signal_passes():
+    texts = np.array(toy.sentences(ROWS // 2) * 2, object)
+    # Every text has both labels among the training rows, or is held out.
+    texts[:240] = np.repeat(texts[:120], 2)
+    targets = (np.arange(ROWS) % 2).astype(np.float32)[:, None]
+    _, state = fit(build_member("a2text", Settings()), {"text": texts}, targets)
+    assert len(state["signals"]) == 0
+    assert np.isfinite(state[HELD_OUT_LOGITS]).all()

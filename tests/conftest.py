@@ -1,0 +1,37 @@
+import pytest
+from hypothesis import settings
+
+from a2text.runtime import prepare_worker
+from tests import toy
+
+prepare_worker()
+settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def toy_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("toy") / "toy.csv"
+    toy.frame().to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def toy_run(toy_file):
+    """A finished run of the fast preset. Tests copy it before they change it."""
+    import a2text
+
+    settings = a2text.Settings(preset="fast", folds=2)
+    return a2text.train(a2text.load_corpus(toy_file), toy_file.parent / "run", settings, jobs=1)
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process, and returns its status, stdout and stderr."""
+    from a2text.cli.main import main
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run
