@@ -1,6 +1,7 @@
 """Finding the header in a grid of cells, under any title and among any empty rows."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from a2text.files.table import Row, Table, distinct_names, is_blank, is_number, 
 SAMPLE_ROWS = 1000
 _MAX_TITLE_ROWS = 30
 _YES_OR_NO = {"true", "false", "yes", "no"}
+_CLASS_WORD = re.compile(r"(not|non)?(sarcas|iron)\w*|sincere|literal|regular")
 
 
 def filled(cells: Sequence[Any]) -> int:
@@ -40,7 +42,7 @@ def named_header(sample: list[Row], names: Collection[str]) -> Row | None:
     def fit(row: Row) -> tuple[int, int]:
         return expected(row[1]), filled(row[1])
 
-    leading = [row for row in sample[:_MAX_TITLE_ROWS] if not _has_data(row[1], sample)]
+    leading = [row for row in sample[:_MAX_TITLE_ROWS] if not _has_data(row[1], sample, names)]
     best = max(leading, key=fit, default=None)
     return best if best and expected(best[1]) else None
 
@@ -49,17 +51,24 @@ def _is_value(cell: object) -> bool:
     return is_number(cell) or str(cell).strip().casefold() in _YES_OR_NO
 
 
-def _has_data(cells: list[Any], sample: list[Row]) -> bool:
-    """Whether a row's numbers mark it as data: no column of numbers has a word in this row."""
-    return any(map(_is_value, cells)) and not _heads_values(cells, sample)
+def _is_class_word(cell: object) -> bool:
+    return bool(_CLASS_WORD.fullmatch(name_key(cell)))
+
+
+def _has_data(cells: list[Any], sample: list[Row], names: Collection[str]) -> bool:
+    """Whether a row's numbers or labels mark it as data, and no column of them has a title here."""
+    values = (_is_value(c) or (_is_class_word(c) and name_key(c) not in names) for c in cells)
+    return any(values) and not _heads_values(cells, sample)
 
 
 def _heads_values(cells: list[Any], sample: list[Row]) -> bool:
     below = [other for _, other in sample[-len(sample) // 2 :] if other != cells]
     for i, cell in enumerate(cells):
         column = [other[i] for other in below if i < len(other) and not is_blank(other[i])]
-        if column and all(map(_is_value, column)) and not is_blank(cell) and not _is_value(cell):
-            return True
+        if column and not is_blank(cell) and not _is_value(cell):
+            words = all(map(_is_class_word, column)) and not _is_class_word(cell)
+            if words or all(map(_is_value, column)):
+                return True
     return False
 
 

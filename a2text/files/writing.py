@@ -71,8 +71,18 @@ def _inert(cell: Any) -> str:
 
 def _write_text(file: IO[str], suffix: str, columns: list[str], rows: Cells) -> None:
     if suffix not in (".jsonl", ".ndjson", ".json"):
-        writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",", lineterminator="\n")
-        writer.writerows(map(_inert, row) for row in itertools.chain([columns], rows))
+        dialect: dict[str, Any] = {
+            "delimiter": "\t" if suffix == ".tsv" else ",",
+            "lineterminator": "\n",
+        }
+        plain, quoted = (
+            csv.writer(file, **dialect),
+            csv.writer(file, **dialect, quoting=csv.QUOTE_ALL),
+        )
+        for row in itertools.chain([columns], rows):
+            cells = [_inert(cell) for cell in row]
+            # The writer would leave a lone carriage return unquoted, which readers take as a new row.
+            (quoted if any("\r" in cell for cell in cells) else plain).writerow(cells)
         return
     records = (
         json.dumps(

@@ -92,7 +92,7 @@ def test_literal_quotes_in_a_headerless_tsv_lose_no_rows(tmp_path):
 @pytest.mark.parametrize("header", ["", "utterance,verdict\n"])
 @pytest.mark.parametrize(("yes", "no"), [("1", "0"), ("sarcastic", "sincere")])
 def test_columns_by_number_work_with_or_without_a_header(tmp_path, header, yes, no):
-    path = saved(tmp_path, "a.csv", f"{header}one,{yes}\ncomment,{no}\nthree,{no}\n")
+    path = saved(tmp_path, "a.csv", f"{header}one,{yes}\ncomment,{no}\nthree,{yes}\n")
     corpus = load_corpus(path, Columns(text="1", labels=("2",)))
     assert corpus.texts.tolist() == ["one", "comment", "three"]
 
