@@ -31,7 +31,8 @@ def corpus_fields(names: Iterable[str], columns: Mapping[str, np.ndarray]) -> di
     analyse = tf.function(
         lambda inputs: graph_fields(wanted + naming, inputs), autograph=False
     ).get_concrete_function({name: tf.TensorSpec([None], tf.string) for name in columns})
-    parts, glossary = [], {}
+    parts = []
+    glossary: dict[int, str] = {}
     for rows in batches_by_size(row_sizes(columns), most_rows=8192, most_size=1_000_000):
         part = analyse({name: tf.constant(values[rows]) for name, values in columns.items()})
         if naming:

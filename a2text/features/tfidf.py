@@ -14,21 +14,21 @@ MAX_NGRAMS = 300_000
 
 
 def tfidf_matrix(
-    families: Sequence[tuple[Ragged, Ragged, float]],
+    families: Sequence[tuple[tuple[Ragged, Ragged], float]],
 ) -> tuple[sparse.csr_array, list[np.ndarray], list[np.ndarray]]:
     """Sublinear TF-IDF, and the sorted hashes and IDF of each family's columns.
 
     A family is its n-grams, their counts, and the length that its part of each row is given.
     """
-    frequencies = [_document_frequency(ngrams) for ngrams, _, _ in families]
-    rows = len(families[0][0])
+    frequencies = [_document_frequency(ngrams) for (ngrams, _), _ in families]
+    rows = len(families[0][0][0])
     idfs = [(np.log((1 + rows) / (1 + f.to_numpy())) + 1).astype(np.float32) for f in frequencies]
-    sizes = np.sum([ngrams.lengths() for ngrams, _, _ in families], 0)
+    sizes = np.sum([ngrams.lengths() for (ngrams, _), _ in families], 0)
     blocks = []
     for batch in batches_by_size(sizes, most_rows=rows, most_size=4_000_000):
         parts = [
             np.float32(length) * _unit_rows(ngrams[batch], counts[batch], frequency.index, idf)
-            for (ngrams, counts, length), frequency, idf in zip(
+            for ((ngrams, counts), length), frequency, idf in zip(
                 families, frequencies, idfs, strict=True
             )
         ]

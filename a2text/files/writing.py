@@ -81,7 +81,7 @@ def _write_text(file: IO[str], suffix: str, columns: list[str], rows: Cells) -> 
         )
         for row in itertools.chain([columns], rows):
             cells = [_inert(cell) for cell in row]
-            # The writer would leave a lone carriage return unquoted, which readers take as a new row.
+            # Left unquoted, a lone carriage return would be read as a new row.
             (quoted if any("\r" in cell for cell in cells) else plain).writerow(cells)
         return
     records = (

@@ -39,7 +39,9 @@ class Tfidf:
 
     def fit(self, fold: Fold) -> State:
         state: State = {}
-        matrix, keys, idfs = tfidf_matrix([(*fold.fields[n], w) for n, w in self.families])
+        matrix, keys, idfs = tfidf_matrix(
+            [(fold.fields[name], weight) for name, weight in self.families]
+        )
         training, validation = fold.split()
         fitted = [_fit_label(matrix, y, training, validation, fold.seed) for y in fold.targets.T]
         state["bias"] = np.array([bias for _, bias in fitted], np.float32)
