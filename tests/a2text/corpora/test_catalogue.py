@@ -66,16 +66,16 @@ def place(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("ghosh:test", 'TrainSen\t1\t"yes\nTrainSen\t0\tno\n'),
-        ("headlines-split:val", '1\t1\t1\t"yes\n2\t2\t0\tno\n'),
-        ("isarcasm:train", ',tweet,sarcastic,sarcasm\n0,"""yes",1,0\n1,no,0,\n'),
+        ("ghosh:test", 'TrainSen\t1\t"oh\nTrainSen\t0\train\n'),
+        ("headlines-split:val", '1\t1\t1\t"oh\n2\t2\t0\train\n'),
+        ("isarcasm:train", ',tweet,sarcastic,sarcasm\n0,"""oh",1,0\n1,rain,0,\n'),
     ],
 )
 def test_layouts_in_the_data_folder(place, name, content):
     corpus_name, split = name.split(":")
     place(catalogue.CORPORA[corpus_name].splits[split][0].path, content)
     corpus = load_corpus(name)
-    assert (corpus.texts.tolist(), corpus.targets.tolist()) == (['"yes', "no"], [[1], [0]])
+    assert (corpus.texts.tolist(), corpus.targets.tolist()) == (['"oh', "rain"], [[1], [0]])
 
 
 def test_riloff_joins_its_two_files(place):
