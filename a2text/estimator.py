@@ -18,7 +18,7 @@ from a2text.corpora.columns import Columns, input_columns, read_inputs
 from a2text.corpora.frames import corpus_from_frame, frame_table
 from a2text.runs.run import Run
 from a2text.runs.training import train
-from a2text.settings import Settings
+from a2text.settings import Settings, from_options
 
 
 class SarcasmClassifier(ClassifierMixin, BaseEstimator):
@@ -42,6 +42,12 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         jobs: int | None = None,
         positive: Any = None,
         text: str | None = None,
+        parent: str | None = None,
+        author: str | None = None,
+        forum: str | None = None,
+        essays: str | None = None,
+        essays_encoding: str = "utf-8",
+        history: str | None = None,
         verbose: bool = False,
     ) -> None:
         self.preset = preset
@@ -52,19 +58,20 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         self.jobs = jobs
         self.positive = positive
         self.text = text
+        self.parent = parent
+        self.author = author
+        self.forum = forum
+        self.essays = essays
+        self.essays_encoding = essays_encoding
+        self.history = history
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "SarcasmClassifier":
         """Rows that share a value in ``groups`` stay in one fold."""
         members = self.members.split(",") if isinstance(self.members, str) else self.members
-        settings = Settings(
-            preset=self.preset,
-            members=tuple(members or ()),
-            embedding=self.embedding,
-            folds=int(self.folds),
-            seed=int(self.seed),
-        )
-        corpus = corpus_from_frame(X, y, groups, Columns(text=self.text, positive=self.positive))
+        plain = {"members": tuple(members or ()), "folds": int(self.folds), "seed": int(self.seed)}
+        settings = from_options(Settings, self.get_params() | plain)
+        corpus = corpus_from_frame(X, y, groups, from_options(Columns, self.get_params()))
         run = train(corpus, self._scratch(), settings, jobs=self.jobs, progress=self.verbose)
         return self._adopt(run)
 

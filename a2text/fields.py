@@ -1,6 +1,7 @@
 """Fields: what members read, as tensors in the graph or as arrays for a whole corpus."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import operator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import tensorflow as tf
 
 from a2text.batching import batches_by_size, row_sizes
 from a2text.ragged import Ragged
-from a2text.text.analysis import TextAnalysis
+from a2text.text.context import RowAnalysis
 from a2text.text.vocabulary import hashed
 
 # A field is a tensor, a ragged tensor or a tuple of them, with one row per text.
@@ -20,8 +21,8 @@ SIGNAL_GLOSSARY = "signal_glossary"
 
 def graph_fields(names: Iterable[str], inputs: Mapping[str, tf.Tensor]) -> dict[str, Any]:
     """The one text path, from raw strings to the named fields."""
-    analysis = TextAnalysis(inputs["text"])
-    return {name: getattr(analysis, name) for name in names}
+    analysis = RowAnalysis(inputs)
+    return {name: operator.attrgetter(name)(analysis) for name in names}
 
 
 def corpus_fields(names: Iterable[str], columns: Mapping[str, np.ndarray]) -> dict[str, Any]:
@@ -51,6 +52,10 @@ def corpus_fields(names: Iterable[str], columns: Mapping[str, np.ndarray]) -> di
 
 def take(fields: Fields, rows: np.ndarray) -> dict[str, Any]:
     return tf.nest.map_structure(lambda field: field[rows], dict(fields))
+
+
+def concatenate(parts: Sequence[Fields], names: Iterable[str]) -> dict[str, Any]:
+    return {n: tf.nest.map_structure(_concatenate, *(part[n] for part in parts)) for n in names}
 
 
 def tensor_batches(fields: Fields, rows: np.ndarray, size: int) -> Iterator[dict[str, Any]]:

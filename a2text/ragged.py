@@ -46,6 +46,11 @@ class Ragged:
         """The same rows, with only the values that a mask keeps."""
         return Ragged(self.values[kept], np.concatenate([[0], np.cumsum(kept)])[self.row_splits])
 
+    def joined(self, owners: np.ndarray, count: int) -> "Ragged":
+        """For each of ``count`` owners, all of its rows as one."""
+        lengths = np.bincount(owners, self.lengths(), count).astype(np.int64)
+        return Ragged.from_lengths(self[np.argsort(owners, kind="stable")].values, lengths)
+
     def lengths(self) -> np.ndarray:
         return np.diff(self.row_splits)
 

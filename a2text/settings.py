@@ -1,14 +1,40 @@
 """What to train. Checked without importing TensorFlow, so that a mistake is answered at once."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
 
 from a2text.errors import InputError, require_choice
 
 # Cheapest first.
-MEMBERS = ("tfidf", "stats_mlp", "a2text", "word_cnn", "word_rnn", "char_cnn", "char_rnn")
-PRESETS = {"fast": ("tfidf", "a2text"), "default": MEMBERS}
+MEMBERS = (
+    "history",
+    "tfidf",
+    "parent_tfidf",
+    "stats_mlp",
+    "a2text",
+    "word_cnn",
+    "word_rnn",
+    "thread",
+    "cascade",
+    "char_cnn",
+    "char_rnn",
+)
+PRESETS = {"fast": ("history", "tfidf", "parent_tfidf", "a2text"), "default": MEMBERS}
+# These members need one of these roles, and a preset has them only when it is there.
+CONTEXT_NEEDS = {
+    "history": ("author", "forum"),
+    "cascade": ("author", "forum"),
+    "parent_tfidf": ("parent",),
+    "thread": ("parent",),
+}
 EMBEDDINGS = ("word2vec", "glove")
+
+Record = TypeVar("Record")
+
+_SHARED = ("embedding", "folds", "seed")
+# The settings that only one member has a use for.
+_OWNERS = {"essays": "cascade", "history": "cascade"}
 
 
 @dataclass(frozen=True)
@@ -18,6 +44,9 @@ class Settings:
     embedding: str = "word2vec"
     folds: int = 5
     seed: int = 0
+    essays: str | None = None
+    essays_encoding: str = "utf-8"
+    history: str | None = None
 
     def __post_init__(self) -> None:
         require_choice("preset", self.preset, PRESETS)
@@ -29,10 +58,28 @@ class Settings:
         if not 0 <= self.seed < 2**31:
             raise InputError(f"The seed must be from 0 to {2**31 - 1}; got {self.seed}.")
 
-    def member_names(self) -> list[str]:
+    def member_names(self, roles: Collection[str]) -> list[str]:
+        """The members to train on a corpus with these inputs."""
+        unfit = [name for name, needs in CONTEXT_NEEDS.items() if not set(needs) & set(roles)]
+        for name in self.members:
+            if name in unfit:
+                options = " or ".join(f"--{role}" for role in CONTEXT_NEEDS[name])
+                raise InputError(f"The member {name} needs context: name a column with {options}.")
         wanted = self.members or PRESETS[self.preset]
-        return [name for name in MEMBERS if name in wanted]
+        names = [name for name in MEMBERS if name in wanted and name not in unfit]
+        for option, owner in _OWNERS.items():
+            if getattr(self, option) and owner not in names:
+                raise InputError(
+                    f"--{option} is for the member {owner}, which this run does not have."
+                )
+        return names
 
     def shared(self) -> dict[str, Any]:
         """The settings that every member of one run must have been trained with."""
-        return {k: v for k, v in asdict(self).items() if k not in ("preset", "members")}
+        return {name: getattr(self, name) for name in _SHARED}
+
+
+def from_options(kind: type[Record], options: Mapping[str, Any]) -> Record:
+    """A dataclass from those of the options that are its fields."""
+    given = {f.name: options[f.name] for f in fields(kind) if f.name in options}  # type: ignore[arg-type]
+    return kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in given.items()})

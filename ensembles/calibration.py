@@ -15,11 +15,13 @@ def log_loss(logits: np.ndarray, truth: np.ndarray) -> float:
     return float(softplus.sum() - logits @ truth)
 
 
-def fit_logistic(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, float]:
+def fit_logistic(
+    scores: np.ndarray, truth: np.ndarray, evenness: float = 0.0
+) -> tuple[np.ndarray, float]:
     """Weights and bias of a logistic regression whose weights cannot be negative.
 
     A score that works only upside down reflects how the folds were cut, not skill. With one
-    column this is Platt scaling.
+    column this is Platt scaling. ``evenness`` pulls the weights towards one another.
     """
     centre, scale = scores.mean(0), scores.std(0) + 1e-3
     design = np.column_stack([(scores - centre) / scale, np.ones(len(truth))])
@@ -27,8 +29,9 @@ def fit_logistic(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, flo
 
     def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logits = design @ weights
-        loss = log_loss(logits, truth) + ridge @ weights**2 / 2
-        gradient = (expit(logits) - truth) @ design + ridge * weights
+        uneven = np.append(weights[:-1] - weights[:-1].mean(), 0)
+        loss = log_loss(logits, truth) + (ridge @ weights**2 + evenness * uneven @ uneven) / 2
+        gradient = (expit(logits) - truth) @ design + ridge * weights + evenness * uneven
         return loss / len(truth), gradient / len(truth)
 
     bounds = [(0, None)] * scores.shape[1] + [(None, None)]

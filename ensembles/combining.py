@@ -11,6 +11,8 @@ _GREEDY_STEPS = 16
 # A member stays if dropping it costs more log-likelihood than chance would, and more than
 # this share of the whole loss.
 _CHANCE_GAIN, _WORTHWHILE_SHARE = 1.0, 0.0005
+# With fewer rows of a class, choosing among members fits noise, and averaging them does better.
+_ENOUGH_TO_CHOOSE, _EVENNESS = 500, 100.0
 _MAX_ROWS = 100_000
 
 
@@ -79,10 +81,12 @@ def fit_combiner(logits: np.ndarray, target: np.ndarray, folds: np.ndarray) -> C
             loss += log_loss(logits[held] @ weights + bias, truth[held])
         return loss
 
-    method = (
-        min(_METHODS, key=validation_loss) if logits.shape[1] > 1 and half.any() else "logistic"
-    )
-    weights, bias = _METHODS[method](logits, truth)
+    if min(truth.sum(), (1 - truth).sum()) < _ENOUGH_TO_CHOOSE:
+        method, (weights, bias) = "logistic", fit_logistic(logits, truth, _EVENNESS)
+    else:
+        several = logits.shape[1] > 1 and half.any()
+        method = min(_METHODS, key=validation_loss) if several else "logistic"
+        weights, bias = _METHODS[method](logits, truth)
     return Combiner(method, weights, bias, choose_threshold(expit(logits @ weights + bias), truth))
 
 

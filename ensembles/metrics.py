@@ -7,6 +7,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 METRICS = ("accuracy", "roc_auc", "precision", "recall", "f1", "ece")
+PAIRWISE = "pairwise_accuracy"
 CALIBRATION_BINS = 10
 
 # A metric that the rows cannot define, such as AUC on one class, is None.
@@ -19,6 +20,17 @@ def roc_auc(truth: np.ndarray, scores: np.ndarray) -> float | None:
         return None
     wins = rankdata(scores.astype(np.float64))[truth].sum() - positives * (positives + 1) / 2
     return float(wins / positives / negatives)
+
+
+def pairwise_scores(
+    pairs: np.ndarray | None, targets: np.ndarray, probability: np.ndarray
+) -> Scores:
+    """How often the first of a pair, the positive one, is ranked higher. A tie counts as half."""
+    if pairs is None:
+        return {}
+    first, second = probability[pairs[np.isfinite(targets[pairs, 0]).all(1)], 0].T
+    wins = (1 + np.sign(first - second)) / 2
+    return {PAIRWISE: float(wins.mean()) if len(wins) else None, "pairs": len(wins)}
 
 
 def calibration_error(truth: np.ndarray, probability: np.ndarray) -> float:

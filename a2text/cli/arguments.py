@@ -23,6 +23,9 @@ def _names(text: str) -> tuple[str, ...]:
 def _add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None:
     group = parser.add_argument_group("reading (a column is a name, or a number counting from 1)")
     group.add_argument("--text", metavar="COL", help="the text; usual names are found")
+    group.add_argument("--parent", metavar="COL", help="the text it answers, or a list of turns")
+    group.add_argument("--author", metavar="COL")
+    group.add_argument("--forum", metavar="COL")
     group.add_argument("--encoding", default="utf-8", metavar="NAME", help="default: utf-8")
     if labelled:
         group.add_argument(
@@ -62,6 +65,11 @@ def build_parser() -> argparse.ArgumentParser:
     model.add_argument("--embedding", default="word2vec", metavar="|".join(EMBEDDINGS))
     model.add_argument("--folds", type=int, default=5, metavar="N", help="default: 5")
     model.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    context = train.add_argument_group("context")
+    context.add_argument("--no-context", action="store_true", help="ignore a corpus's own context")
+    context.add_argument("--essays", metavar="FILE", help="Big Five essays, for cascade")
+    context.add_argument("--essays-encoding", default="utf-8", metavar="NAME")
+    context.add_argument("--history", metavar="FILE", help="unlabelled comments, for cascade")
     work = train.add_argument_group("work")
     work.add_argument("--jobs", type=int, metavar="N", help="default: one a core, up to 8")
 

@@ -1,36 +1,29 @@
 """What each command does. Imports are local, so that each pays only for what it uses."""
 
-import dataclasses
 import json
 import logging
 from argparse import Namespace
-from typing import Any, TypeVar
 
 from a2text.corpora.columns import Columns
-from a2text.settings import Settings
+from a2text.settings import Settings, from_options
 
 log = logging.getLogger(__name__)
 
-Options = TypeVar("Options", Columns, Settings)
 
-
-def _options(kind: type[Options], arguments: Namespace) -> Options:
-    given = {
-        f.name: getattr(arguments, f.name) for f in dataclasses.fields(kind) if f.name in arguments
-    }
-    values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in given.items()}
-    return kind(**values)
+def _columns(arguments: Namespace) -> Columns:
+    return from_options(Columns, vars(arguments))
 
 
 def train(arguments: Namespace) -> None:
-    settings = _options(Settings, arguments)
+    settings = from_options(Settings, vars(arguments))
 
     from a2text.corpora.loading import load_corpus
     from a2text.report.tables import leaderboard
     from a2text.runs import training
 
+    corpus = load_corpus(arguments.data, _columns(arguments))
     run = training.train(
-        load_corpus(arguments.data, _options(Columns, arguments)),
+        corpus.without_context() if arguments.no_context else corpus,
         arguments.out,
         settings,
         jobs=arguments.jobs,
@@ -50,7 +43,7 @@ def predict(arguments: Namespace) -> None:
     if arguments.out:
         source = "/dev/stdin" if arguments.file == "-" else arguments.file
         check_output(arguments.out, [source], arguments.overwrite)
-    predict_file(run, arguments.file, _options(Columns, arguments), arguments.out, progress=True)
+    predict_file(run, arguments.file, _columns(arguments), arguments.out, progress=True)
 
 
 def evaluate(arguments: Namespace) -> None:
@@ -58,7 +51,7 @@ def evaluate(arguments: Namespace) -> None:
     from a2text.runs import evaluation
     from a2text.runs.run import Run
 
-    scores = evaluation.evaluate(Run(arguments.run), arguments.data, _options(Columns, arguments))
+    scores = evaluation.evaluate(Run(arguments.run), arguments.data, _columns(arguments))
     print(json.dumps(scores, indent=2) if arguments.json else tables.evaluation(scores))
 
 
@@ -66,7 +59,7 @@ def audit(arguments: Namespace) -> None:
     from a2text.corpora.audit import audit_sources
     from a2text.report.findings import findings, summary
 
-    found = audit_sources(arguments.data, arguments.against, _options(Columns, arguments))
+    found = audit_sources(arguments.data, arguments.against, _columns(arguments))
     lines = summary(found) + (findings(found) or ["No copies, markers or giveaways were found."])
     print(json.dumps(found, indent=2) if arguments.json else "\n".join(lines))
 

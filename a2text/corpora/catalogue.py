@@ -1,4 +1,4 @@
-"""Public corpora by name: found under ``A2TEXT_DATA``, or else downloaded to the user's cache."""
+"""Public corpora by name."""
 
 import dataclasses
 import os
@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from a2text.corpora.columns import Columns
+from a2text.corpora import sarc
+from a2text.corpora.columns import Columns, require_column
+from a2text.corpora.downloads import File, HandFetched
 from a2text.corpora.labels import SARCASTIC
 from a2text.errors import InputError, require_choice, suggestion
 from a2text.files.reading import open_table
@@ -18,42 +20,13 @@ SCORED = "a2text:scored"
 _GITHUB = "https://raw.githubusercontent.com"
 
 
-@dataclass(frozen=True)
-class File:
-    """A place under the data folder, and where to download it from."""
-
-    path: str
-    url: str
-    sha256: str
-
-    def fetch(self) -> str:
-        root = os.environ.get("A2TEXT_DATA")
-        if root and (Path(root) / self.path).is_file():
-            return str(Path(root) / self.path)
-        import pooch  # Only needed for a download.
-
-        cached = pooch.os_cache("a2text") / self.path
-        try:
-            downloader = pooch.HTTPDownloader(timeout=30)
-            return pooch.retrieve(
-                self.url, f"sha256:{self.sha256}", cached.name, cached.parent, downloader=downloader
-            )
-        except (OSError, ValueError) as error:
-            reason = (
-                "its checksum is wrong" if isinstance(error, ValueError) else type(error).__name__
-            )
-            raise InputError(
-                f"Could not download {self.url} ({reason}). Save it as {self.path} in a folder, "
-                "and set A2TEXT_DATA to that folder."
-            ) from None
-
-
-Reader = Callable[[Sequence[File]], Table]
+Files = Sequence[File | HandFetched]
+Reader = Callable[[Files, str], Table]
 
 
 @dataclass(frozen=True)
 class Entry:
-    splits: dict[str, Sequence[File]]
+    splits: dict[str, Files]
     read: Reader
     columns: Columns
 
@@ -61,14 +34,14 @@ class Entry:
 def _renamed(names: dict[str, str]) -> Reader:
     """Reads one ordinary file, giving some of its columns other names."""
 
-    def read(files: Sequence[File]) -> Table:
+    def read(files: Files, split: str) -> Table:
         table = open_table(files[0].fetch(), Columns().expected_names())
         return dataclasses.replace(table, columns=[names.get(c, c) for c in table.columns])
 
     return read
 
 
-def _alternating_lines(files: Sequence[File]) -> Table:
+def _alternating_lines(files: Files, split: str) -> Table:
     """A line of text, then a line with its label."""
     lines = [line for f in files for line in Path(f.fetch()).read_text("utf-8").splitlines()]
 
@@ -78,9 +51,21 @@ def _alternating_lines(files: Sequence[File]) -> Table:
     return Table("", ["text", SARCASTIC], rows)
 
 
-def _files(
-    folder: str, base: str, checksums: dict[str, tuple[str, str]]
-) -> dict[str, Sequence[File]]:
+def _politics(files: Files, split: str) -> Table:
+    """SARC's own index, or one table that holds both splits."""
+    path = files[0].fetch()
+    if sarc.is_official(path):
+        return sarc.open_official(Path(path))
+    table = _renamed({"label": SARCASTIC, "post_title": "parent", "pair_id": "thread"})(
+        files, split
+    )
+    column = require_column(table, "split")
+    return dataclasses.replace(
+        table, rows=lambda: (r for r in table.rows() if r[1][column] == split)
+    )
+
+
+def _files(folder: str, base: str, checksums: dict[str, tuple[str, str]]) -> dict[str, Files]:
     return {
         split: [File(f"{folder}/{Path(path).name}", f"{_GITHUB}/{base}/{path}", sha256)]
         for split, (path, sha256) in checksums.items()
@@ -172,7 +157,7 @@ CORPORA = {
             },
         ),
         _renamed({"label": SARCASTIC}),
-        Columns(text="response"),
+        Columns(text="response", parent="context"),
     ),
     "isarcasm": Entry(
         _files(
@@ -191,6 +176,42 @@ CORPORA = {
         ),
         _renamed({"tweet": "text"}),
         Columns(text="text"),
+    ),
+    "sarc-pol": Entry(
+        {
+            split: [
+                HandFetched(
+                    (
+                        f"sarc/pol/{split}-balanced.csv.bz2",
+                        f"sarc/pol/{split}-balanced.csv",
+                        "sarc/sarc2.0_pol_balanced_rejoined.csv",
+                    ),
+                    f"{split}-balanced.csv.bz2, with comments.json.bz2 to go beside it, from "
+                    "https://nlp.cs.princeton.edu/old/SARC/2.0/pol/",
+                )
+            ]
+            for split in ("train", "test")
+        },
+        _politics,
+        sarc.COLUMNS,
+    ),
+    "sarc-kaggle": Entry(
+        {
+            "15k": [
+                HandFetched(
+                    ("sarc/kaggle15k_Train.csv",),
+                    "Train.csv from https://www.kaggle.com/sachinichake/detect-sarcasm-in-comments",
+                )
+            ],
+            "full": [
+                HandFetched(
+                    ("sarc/train-balanced-sarcasm.csv",),
+                    "train-balanced-sarcasm.csv from https://www.kaggle.com/datasets/danofer/sarcasm",
+                )
+            ],
+        },
+        _renamed({"label": SARCASTIC, "user": "author", "topic": "subreddit"}),
+        Columns(text="comment", parent="parent_comment", author="author", forum="subreddit"),
     ),
 }
 
@@ -218,6 +239,5 @@ def open_named(source: str, given: Columns, prefer_test: bool) -> tuple[Table, C
     title = f"{name}:{split}" if split else name
     split = split or next(iter(entry.splits))
     require_choice(f"split of {name}", split, entry.splits)
-    table = dataclasses.replace(entry.read(entry.splits[split]), name=title)
-    own = {key: value for key, value in dataclasses.asdict(given).items() if value}
-    return table, dataclasses.replace(entry.columns, **own)
+    table = dataclasses.replace(entry.read(entry.splits[split], split), name=title)
+    return table, given.over(entry.columns)

@@ -1,6 +1,7 @@
 """Which column plays which role."""
 
 import ast
+import dataclasses
 import json
 import re
 import warnings
@@ -40,6 +41,10 @@ class Columns:
 
     def context(self) -> dict[str, str]:
         return {role: getattr(self, role) for role in CONTEXT if getattr(self, role)}
+
+    def over(self, own: "Columns") -> "Columns":
+        """A corpus's ``own`` columns, except where these say otherwise."""
+        return dataclasses.replace(own, **{k: v for k, v in vars(self).items() if v})
 
     def expected_names(self, *more: str) -> set[str]:
         """Every name whose presence marks a row as the header."""

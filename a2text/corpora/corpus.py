@@ -6,12 +6,14 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from a2text.corpora.copies import Fingerprints, copy_groups, fingerprint, text_keys
 from a2text.corpora.labels import Label
+from a2text.text.patterns import DELETED, TURN_SEPARATOR
 from ensembles.folds import merge_groups
 
 
@@ -76,8 +78,31 @@ class Corpus:
         """A number shared by rows that must stay in one fold: by text, parent or group."""
         ties = [self.copies, _codes(self.origins["group"])]
         if "parent" in self.inputs:
-            ties.append(_codes(text_keys(self.inputs["parent"])))
+            parents = pd.Series([t.rpartition(TURN_SEPARATOR)[2] for t in self.inputs["parent"]])
+            gone = parents.str.strip().str.fullmatch(DELETED)
+            ties.append(_codes(text_keys(parents.mask(gone, "").to_numpy(object))))
         return merge_groups(ties)
+
+    @cached_property
+    def pairs(self) -> np.ndarray | None:
+        """Each group's positive and negative row, if most rows come in groups of just those two."""
+        if len(self.labels) > 1:
+            return None
+        group, target = _codes(self.origins["group"]), self.scored_targets[:, 0]
+        sizes = pd.Series(group).groupby(group).transform("size").to_numpy()
+        sides = [np.flatnonzero((group >= 0) & (sizes == 2) & (target == side)) for side in (1, 0)]
+        _, *which = np.intersect1d(*(group[rows] for rows in sides), return_indices=True)
+        pairs = np.column_stack([rows[found] for rows, found in zip(sides, which, strict=True)])
+        return pairs if pairs.size > len(self) / 2 else None
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "sha256": self.digest(),
+            "sources": self.origins["source"].unique().tolist(),
+            "rows": len(self),
+            "columns": self.columns,
+            "labels": [dataclasses.asdict(label) for label in self.labels],
+        }
 
     def digest(self) -> str:
         """A hash of all that training depends on, whatever format the rows came in."""

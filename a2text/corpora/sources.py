@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
-from a2text.corpora import catalogue
+from a2text.corpora import catalogue, sarc
 from a2text.corpora.columns import Columns
 from a2text.corpora.labels import Label
 from a2text.files.reading import open_table
@@ -23,7 +24,9 @@ def open_source(
 ) -> tuple[Table, Columns]:
     """The table, and the columns to read: a named corpus brings its own."""
     if catalogue.is_named(source):
-        return catalogue.open_named(source, columns, prefer_test=trained is not None)
+        return catalogue.open_named(source, columns, prefer_test=bool(trained and trained.labels))
+    if sarc.is_official(source):
+        return sarc.open_official(Path(source)), columns.over(sarc.COLUMNS)
     remembered = [*trained.columns.values(), *(x.column for x in trained.labels)] if trained else []
     names = columns.expected_names(*remembered)
     return open_table(source, names, columns.encoding, expect_table or bool(columns.text)), columns

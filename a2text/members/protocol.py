@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import tensorflow as tf
@@ -27,6 +27,7 @@ class Fold:
     groups: np.ndarray
     seed: int
     word_vectors: State = field(default_factory=dict)
+    prepared: State = field(default_factory=dict)
 
     def split(self) -> tuple[np.ndarray, np.ndarray]:
         """Rows to learn from and rows to validate on, with copies kept on one side."""
@@ -42,7 +43,7 @@ class Fold:
 class Member(Protocol):
     @property
     def reads(self) -> tuple[str, ...]:
-        """The fields that it needs, as named by ``TextAnalysis``."""
+        """The fields that it needs, as named by ``RowAnalysis``."""
 
     @property
     def uses_word_vectors(self) -> bool: ...
@@ -51,3 +52,25 @@ class Member(Protocol):
 
     def scorer(self, states: Sequence[State]) -> Scorer:
         """TensorFlow ops from fields to logits ``[rows, labels]``, averaged over the states."""
+
+
+@runtime_checkable
+class Prepares(Protocol):
+    """A member with work that needs no row of the corpus, and so is done once for all folds."""
+
+    def prepare(self, seed: int) -> State:
+        """What every fold gets as ``prepared``."""
+
+
+@runtime_checkable
+class Rival(Protocol):
+    """A model with no TensorFlow graph. It is scored on the folds, but never stacked or served."""
+
+    @property
+    def reads(self) -> tuple[str, ...]: ...
+
+    @property
+    def uses_word_vectors(self) -> bool: ...
+
+    def fit_and_score(self, fold: Fold, held_out: Fields) -> np.ndarray:
+        """Logits ``[rows, labels]`` for the held-out rows."""

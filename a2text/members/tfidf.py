@@ -15,10 +15,14 @@ from a2text.fields import Fields
 from a2text.members.protocol import Fold, Scorer, State
 from a2text.text.vocabulary import Vocabulary
 from ensembles.calibration import fit_logistic, log_loss
+from ensembles.folds import assign_folds
 
 # From noisy labels to clean ones: the inverse strengths of regularisation that are tried.
 _STRENGTHS = (0.25, 1.0, 4.0)
-_MIN_CLASS_TO_TUNE = 50
+_MIN_CLASS_TO_TUNE = 30
+_TUNING_PARTS = 4
+# Inner parts are held out in turn until this many rows of the rarer class have been scored.
+_ENOUGH_TO_TUNE = 1500
 _MAX_ROWS_TO_TUNE = 30_000
 
 
@@ -42,8 +46,8 @@ class Tfidf:
         matrix, keys, idfs = tfidf_matrix(
             [(fold.fields[name], weight) for name, weight in self.families]
         )
-        training, validation = fold.split()
-        fitted = [_fit_label(matrix, y, training, validation, fold.seed) for y in fold.targets.T]
+        inner = assign_folds(fold.targets, fold.groups, _TUNING_PARTS, fold.seed)
+        fitted = [_fit_label(matrix, target, inner, fold.seed) for target in fold.targets.T]
         state["bias"] = np.array([bias for _, bias in fitted], np.float32)
         coefficients = np.stack([weights for weights, _ in fitted], 1)
         by_family = np.split(coefficients, np.cumsum([len(idf) for idf in idfs]))
@@ -63,25 +67,34 @@ class Tfidf:
 
 
 def _fit_label(
-    matrix: sparse.csr_array,
-    target: np.ndarray,
-    training: np.ndarray,
-    validation: np.ndarray,
-    seed: int,
+    matrix: sparse.csr_array, target: np.ndarray, inner: np.ndarray, seed: int
 ) -> tuple[np.ndarray, float]:
+    """Tuned and calibrated on inner folds, so that folds agree in scale whatever each chose."""
     known = np.isfinite(target)
-    training, validation = training[known[training]], validation[known[validation]]
-    strength = _STRENGTHS[1]
-    if min((target[validation] == 1).sum(), (target[validation] == 0).sum()) >= _MIN_CLASS_TO_TUNE:
-        sample = np.random.default_rng(seed).permutation(training)[:_MAX_ROWS_TO_TUNE]
-        truth, held = target[validation].astype(np.float64), matrix[validation]
-        losses = []
-        for weights, _ in _regressions(matrix, target, sample, _STRENGTHS, seed):
-            scores = (held @ weights).astype(np.float64)[:, None]
-            slope, bias = fit_logistic(scores, truth)
-            losses.append(log_loss(scores @ slope + bias, truth))
-        strength = _STRENGTHS[int(np.argmin(losses))]
-    return _regressions(matrix, target, np.flatnonzero(known), (strength,), seed)[0]
+    scored, scores = np.zeros(0, np.int64), np.zeros((0, len(_STRENGTHS)))
+    for part in range(_TUNING_PARTS):
+        rest, held = (np.flatnonzero(known & side) for side in (inner != part, inner == part))
+        if _rarer(target[rest]) < _MIN_CLASS_TO_TUNE or _rarer(target[scored]) >= _ENOUGH_TO_TUNE:
+            continue
+        sample = np.random.default_rng(seed).permutation(rest)[:_MAX_ROWS_TO_TUNE]
+        fits = _regressions(matrix, target, sample, _STRENGTHS, seed)
+        found = matrix[held] @ np.column_stack([w for w, _ in fits]) + [b for _, b in fits]
+        scored, scores = np.concatenate([scored, held]), np.vstack([scores, found])
+        if len(scored) > _MAX_ROWS_TO_TUNE / _TUNING_PARTS:
+            break
+    strength, slope, shift = _STRENGTHS[1], 1.0, 0.0
+    if _rarer(target[scored]) >= _MIN_CLASS_TO_TUNE:
+        truth = target[scored].astype(np.float64)
+        scalings = [fit_logistic(column[:, None], truth) for column in scores.T]
+        losses = [log_loss(z * a + b, truth) for z, (a, b) in zip(scores.T, scalings, strict=True)]
+        best = int(np.argmin(losses))
+        strength, slope, shift = _STRENGTHS[best], float(scalings[best][0][0]), scalings[best][1]
+    weights, bias = _regressions(matrix, target, np.flatnonzero(known), (strength,), seed)[0]
+    return slope * weights, slope * bias + shift
+
+
+def _rarer(truth: np.ndarray) -> int:
+    return int(min((truth == 1).sum(), (truth == 0).sum()))
 
 
 def _regressions(

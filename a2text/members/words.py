@@ -1,5 +1,7 @@
 """The base of the networks that read words."""
 
+from collections.abc import Mapping
+
 import keras
 import numpy as np
 import tensorflow as tf
@@ -20,12 +22,16 @@ from a2text.text.vocabulary import RESERVED, Vocabulary
 MAX_WORDS = 50
 # Small enough for fine-tuning to reshape the vectors within an epoch.
 _VECTOR_SCALE = 0.03
-# What stays known about a word that is not in the vocabulary: ids, and their embedding's width.
-_TRAITS = {"tags": (TAG_COUNT, 12), "kinds": (len(Kind), 4), "suffixes": (SUFFIX_BUCKETS, 16)}
 
 
 class WordMember(NetworkMember):
-    reads: tuple[str, ...] = ("words", *_TRAITS)
+    # What stays known about a word outside the vocabulary: ids, and their embedding's width.
+    traits: Mapping[str, tuple[int, int]] = {
+        "tags": (TAG_COUNT, 12),
+        "kinds": (len(Kind), 4),
+        "suffixes": (SUFFIX_BUCKETS, 16),
+    }
+    reads: tuple[str, ...] = ("words", *traits)
     uses_word_vectors = True
     word_dropout = 0.33
     channel_dropout = 0.1
@@ -41,19 +47,22 @@ class WordMember(NetworkMember):
 
         def encode(fields: Fields) -> dict[str, tf.Tensor]:
             frame = Frame(fields["words"], int(state["length"]))
-            traits = {name: frame(fields[name].values + RESERVED) for name in _TRAITS}
+            traits = {name: frame(fields[name].values + RESERVED) for name in self.traits}
             return {"words": frame(vocabulary.token_ids(fields["words"].values)), **traits}
 
         return encode
 
+    def word_table(self, state: State) -> layers.Embedding:
+        return layers.Embedding(RESERVED + len(state["words"]), WIDTH, name="word_vectors")
+
     def embed(
-        self, state: State
+        self, state: State, table: layers.Embedding | None = None
     ) -> tuple[dict[str, keras.KerasTensor], keras.KerasTensor, keras.KerasTensor]:
         """The inputs, each token's vector and the mask."""
-        inputs = {name: sequence_input(name) for name in ("words", *_TRAITS)}
-        table = layers.Embedding(RESERVED + len(state["words"]), WIDTH, name="word_vectors")
+        inputs = {name: sequence_input(name) for name in ("words", *self.traits)}
+        table = table or self.word_table(state)
         parts = [table(TokenDropout(self.word_dropout)(inputs["words"]))]
-        for name, (ids, width) in _TRAITS.items():
+        for name, (ids, width) in self.traits.items():
             parts.append(layers.Embedding(RESERVED + ids, width)(inputs[name]))
         embedded = channel_dropout(ops.concatenate(parts, axis=2), self.channel_dropout)
         return inputs, embedded, mask_of(inputs["words"])

@@ -123,8 +123,13 @@ class BidirectionalLSTM(layers.Layer):
         return (None, None, 2 * self.units)
 
 
-def attention_pool(sequence: keras.KerasTensor, mask: keras.KerasTensor) -> keras.KerasTensor:
+def attention_pool(
+    sequence: keras.KerasTensor, mask: keras.KerasTensor, query: keras.KerasTensor | None = None
+) -> keras.KerasTensor:
+    """A weighted mean of the steps. A ``query`` adds weight to the steps that resemble it."""
     scores = layers.Dense(1, use_bias=False)(sequence) + (1 - mask) * _VERY_LOW
+    if query is not None:
+        scores += ops.sum(sequence * ops.expand_dims(query, 1), axis=2, keepdims=True)
     return ops.sum(sequence * ops.expand_dims(ops.softmax(scores[:, :, 0]), -1), axis=1)
 
 

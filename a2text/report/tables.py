@@ -5,7 +5,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from ensembles.metrics import METRICS, Scores
+from ensembles.metrics import METRICS, PAIRWISE, Scores
 
 
 def score_cell(scores: Scores, metric: str) -> str:
@@ -16,12 +16,13 @@ def score_cell(scores: Scores, metric: str) -> str:
 
 
 def score_table(title: str, rows: Mapping[str, Scores], **more: Mapping[str, Any]) -> str:
+    metrics = [*METRICS, PAIRWISE] if all(PAIRWISE in row for row in rows.values()) else METRICS
     cells = [
-        [name, *(score_cell(scores, metric) for metric in METRICS)]
+        [name, *(score_cell(scores, metric) for metric in metrics)]
         + [column.get(name, "") for column in more.values()]
         for name, scores in rows.items()
     ]
-    return tabulate(cells, [title, *METRICS, *more], disable_numparse=True)
+    return tabulate(cells, [title, *metrics, *more], disable_numparse=True)
 
 
 def label_table(scores: Scores, title: str = "label") -> list[str]:

@@ -10,7 +10,7 @@ from a2text.corpora.sources import Trained
 from a2text.ragged import Ragged
 from a2text.runs import folder
 from a2text.runs.run import Run
-from ensembles.metrics import Scores, scores
+from ensembles.metrics import Scores, pairwise_scores, scores
 
 
 def load_for(run: Run, data: Source, columns: Columns | None = None) -> Corpus:
@@ -33,7 +33,8 @@ def evaluate(run: Run, data: Source | Corpus, columns: Columns | None = None) ->
     seen = trained_on(run, corpus)
 
     def score(targets: np.ndarray) -> Scores:
-        return scores(targets, probability, probability >= run.thresholds, corpus.label_names)
+        alone = scores(targets, probability, probability >= run.thresholds, corpus.label_names)
+        return alone | pairwise_scores(corpus.pairs, targets, probability)
 
     targets = corpus.scored_targets
     unseen = score(np.where(seen[:, None], np.nan, targets))

@@ -10,7 +10,7 @@ import numpy as np
 
 from a2text.embeddings.words import train_word_vectors
 from a2text.fields import Fields, take, tensor_batches
-from a2text.members.protocol import Fold, Member, State
+from a2text.members.protocol import Fold, Member, Rival, State
 
 WORD_VECTORS = "word_vectors"
 HELD_OUT_LOGITS = "held_out_logits"
@@ -22,6 +22,7 @@ class FoldedCorpus:
     fields: Fields
     targets: np.ndarray
     groups: np.ndarray
+    # Each row's fold, counting from 0. A row of fold -1 is always trained on.
     folds: np.ndarray
 
 
@@ -35,19 +36,26 @@ def fit_word_vectors(corpus: FoldedCorpus, fold: int, method: str, seed: int) ->
 
 
 def fit_member(
-    corpus: FoldedCorpus, fold: int, member: Member, word_vectors: State, seed: int
+    corpus: FoldedCorpus,
+    fold: int,
+    member: Member | Rival,
+    word_vectors: State,
+    prepared: State,
+    seed: int,
 ) -> State:
     """The member's state, with its logits for the rows that it did not see."""
     started = time.monotonic()
     fields = {name: corpus.fields[name] for name in member.reads}
-    training = corpus.folds != fold
-    targets, groups = corpus.targets[training], corpus.groups[training]
-    state = member.fit(Fold(take(fields, training), targets, groups, seed, word_vectors))
-    score = member.scorer([state])
-    batches = tensor_batches(fields, np.flatnonzero(~training), 1024)
-    logits = np.concatenate([score(batch).numpy() for batch in batches])
+    held = corpus.folds == fold
+    targets, groups = corpus.targets[~held], corpus.groups[~held]
+    training = Fold(take(fields, ~held), targets, groups, seed, word_vectors, prepared)
+    if isinstance(member, Rival):
+        state, logits = {}, member.fit_and_score(training, take(fields, held))
+    else:
+        state = member.fit(training)
+        batches = tensor_batches(fields, np.flatnonzero(held), 1024)
+        logits = np.concatenate([found.numpy() for found in map(member.scorer([state]), batches)])
     # Keras and TensorFlow hold on to a model through reference cycles.
-    del score
     keras.backend.clear_session(free_memory=False)
     gc.collect()
     return state | {HELD_OUT_LOGITS: logits, SECONDS: np.array(time.monotonic() - started)}

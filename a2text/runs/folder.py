@@ -125,7 +125,11 @@ class RunFolder:
         if overwrite:
             self._clear(METRICS, *_RESULTS, FOLDS)
         elif (self.path / RUN).exists():
-            self._require_same(read_description(self.path), settings, data)
+            earlier = read_description(self.path)
+            self._require_same(earlier, settings, data)
+            # A member that is added brings its own settings.
+            if settings.keys() - earlier["settings"].keys():
+                write_json(self.path / RUN, earlier | {"settings": earlier["settings"] | settings})
             return
         versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
         description = {
@@ -142,7 +146,7 @@ class RunFolder:
         changes = [
             f"other settings ({name} was {earlier['settings'].get(name)!r}, not {value!r})"
             for name, value in settings.items()
-            if earlier["settings"].get(name) != value
+            if earlier["settings"].get(name, value) != value
         ]
         if earlier["data"].get("sha256") != data["sha256"]:
             changes.append("other data")

@@ -3,16 +3,20 @@
 import numpy as np
 
 from a2text.corpora.corpus import Corpus
+from a2text.corpora.side import SideCorpora
 from a2text.features.chi_squared import signal_table
 from a2text.fields import SIGNAL_GLOSSARY
+from a2text.members.protocol import Rival
 from a2text.runs import folder
 from a2text.runs.out_of_fold import OutOfFold
 from a2text.runs.serving import save_model
 from a2text.runs.stacking import build_stack
 
 
-def publish(work: OutOfFold, corpus: Corpus) -> None:
-    stack = build_stack(corpus, work.corpus.folds, {n: work.logits(n) for n in work.members})
+def publish(work: OutOfFold, corpus: Corpus, side: SideCorpora) -> None:
+    members = {name: one for name, one in work.members.items() if not isinstance(one, Rival)}
+    logits = {name: work.logits(name) for name in work.members}
+    stack = build_stack(corpus, work.corpus.folds, logits, list(members))
     weights = stack.served_weights()
     card = {
         "format_version": folder.FORMAT_VERSION,
@@ -27,10 +31,12 @@ def publish(work: OutOfFold, corpus: Corpus) -> None:
         ],
     }
     with work.folder.publishing(stack.describe(), stack.metrics) as staging:
-        served = {name: (work.members[name], work.states(name)) for name in weights}
+        served = {name: (members[name], work.states(name)) for name in weights}
         save_model(staging / folder.MODEL, served, weights, stack.combiners, [*corpus.inputs], card)
         np.savez(staging / folder.OUT_OF_FOLD, allow_pickle=False, **stack.out_of_fold)
         prints = corpus.fingerprints
+        if side.history is not None:
+            prints += side.history.fingerprints
         np.savez(
             staging / folder.TRAINED_ROWS,
             keys=prints.keys,

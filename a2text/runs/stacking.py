@@ -7,7 +7,7 @@ import numpy as np
 
 from a2text.corpora.corpus import Corpus
 from ensembles.combining import Combiner, cross_fitted_predictions, fit_combiners
-from ensembles.metrics import cross_validated_scores, scores
+from ensembles.metrics import Scores, cross_validated_scores, pairwise_scores, scores
 
 
 @dataclass(frozen=True)
@@ -36,19 +36,23 @@ class Stack:
         return {"members": self.members, "served": [*self.served_weights()], "combiners": combiners}
 
 
-def build_stack(corpus: Corpus, folds: np.ndarray, logits: dict[str, np.ndarray]) -> Stack:
+def build_stack(
+    corpus: Corpus, folds: np.ndarray, logits: dict[str, np.ndarray], stacked: list[str]
+) -> Stack:
     """Members are calibrated and thresholded like the stack, so that their scores compare."""
     targets, labels = corpus.scored_targets, corpus.label_names
-    together = np.stack(list(logits.values()), 2)
+    together = np.stack([logits[name] for name in stacked], 2)
     probability, decision = cross_fitted_predictions(together, targets, folds)
     alone = {n: cross_fitted_predictions(z[:, :, None], targets, folds) for n, z in logits.items()}
+
+    def score(probability: np.ndarray, decision: np.ndarray) -> Scores:
+        pairwise = pairwise_scores(corpus.pairs, targets, probability)
+        return cross_validated_scores(targets, probability, decision, labels, folds) | pairwise
+
     metrics = {
         "rows": len(corpus),
-        "stack": cross_validated_scores(targets, probability, decision, labels, folds),
-        "members": {
-            name: cross_validated_scores(targets, *predictions, labels, folds)
-            for name, predictions in alone.items()
-        },
+        "stack": score(probability, decision),
+        "members": {name: score(*predictions) for name, predictions in alone.items()},
     }
     sources = corpus.origins.groupby("source", sort=False).indices
     if len(sources) > 1:
@@ -68,4 +72,4 @@ def build_stack(corpus: Corpus, folds: np.ndarray, logits: dict[str, np.ndarray]
         out_of_fold[f"logits_{name}"] = logits[name]
         out_of_fold[f"probability_{name}"] = own_probability.astype(np.float32)
         out_of_fold[f"decision_{name}"] = own_decision
-    return Stack(list(logits), fit_combiners(together, targets, folds), metrics, out_of_fold)
+    return Stack(stacked, fit_combiners(together, targets, folds), metrics, out_of_fold)

@@ -12,6 +12,9 @@ MAX_TEXT_CHARACTERS = 100_000
 # Between the turns of a thread, oldest first, when they travel as one string.
 TURN_SEPARATOR = "\x1e"
 
+# What Reddit leaves of a name or a comment that is gone.
+DELETED = r"(?:\[(?:deleted|removed)\])?"
+
 URL_TOKEN = "<url>"
 MENTION_TOKEN = "<user>"
 

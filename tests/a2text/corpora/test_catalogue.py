@@ -2,6 +2,7 @@ import dataclasses
 import functools
 import hashlib
 import http.server
+import socketserver
 import threading
 
 import pooch
@@ -19,9 +20,9 @@ HEADLINES = (
 def served(tmp_path, monkeypatch):
     """The headlines entry, pointed at a file on a loopback server."""
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+    with socketserver.TCPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/upstream.json"
+        url = f"http://127.0.0.1:{server.server_address[1]}/upstream.json"
         file = catalogue.File("headlines/a.json", url, hashlib.sha256(HEADLINES).hexdigest())
         entry = dataclasses.replace(catalogue.CORPORA["headlines"], splits={"all": [file]})
         monkeypatch.setitem(catalogue.CORPORA, "headlines", entry)

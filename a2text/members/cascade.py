@@ -1,0 +1,103 @@
+"""CASCADE: a CNN over the comment, joined to vectors for its author and its forum."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import layers, ops
+from sklearn.preprocessing import normalize
+
+from a2text.corpora.corpus import Corpus
+from a2text.embeddings.authors import Owners, borrow_from_similar, fuse_by_cca
+from a2text.fields import Fields, concatenate, corpus_fields
+from a2text.members.network import Encoder
+from a2text.members.protocol import Fold, State
+from a2text.members.side_network import SideNetwork
+from a2text.members.words import WordMember
+from a2text.networks.layers import TokenDropout, convolutional_reader
+from a2text.text.vocabulary import RESERVED, Vocabulary
+
+_PERSONALITY = SideNetwork()
+# An offset meets few of its own rows, so it has to move further than other weights at each.
+_OFFSET_GAIN = {"author": 8.0, "forum": 2.0}
+
+
+@dataclass
+class Cascade(WordMember):
+    """``essays`` train the personality network; ``history`` is more comments, without labels.
+
+    With ``tuned``, each author and forum also has an offset that trains with the classifier.
+    """
+
+    essays: Corpus | None = None
+    history: Corpus | None = None
+    roles: tuple[str, ...] = ("author", "forum")
+    fuse: Callable[[np.ndarray, np.ndarray], np.ndarray] = fuse_by_cca
+    tuned: bool = True
+
+    def __post_init__(self) -> None:
+        self.reads = (*WordMember.reads, *self.roles)
+
+    def prepare(self, seed: int) -> State:
+        return {} if self.essays is None else _PERSONALITY.learn(self.essays, seed)
+
+    def adapt(self, fold: Fold) -> State:
+        state, comments = super().adapt(fold), fold.fields
+        if self.history is not None:
+            more = corpus_fields(self.reads, self.history.inputs)
+            comments = concatenate([comments, more], self.reads)
+        for role in self.roles:
+            owners = Owners(comments[role])
+            vectors = owners.doc2vec(comments["words"], fold.seed)
+            if role == "author" and len(vectors) > 1:
+                if fold.prepared:
+                    traits = _PERSONALITY.hidden(fold.prepared, comments, len(comments[role]))
+                    vectors = normalize(self.fuse(vectors, owners.mean(traits)))
+                vectors = borrow_from_similar(vectors, owners.comments)
+            state[f"{role}_keys"], state[f"{role}_vectors"] = (
+                owners.keys,
+                vectors.astype(np.float16),
+            )
+            state[f"{role}_lone"] = owners.comments == 1
+        return state
+
+    def encoder(self, state: State) -> Encoder:
+        encode_words = super().encoder(state)
+        tables = {}
+        for role in self.roles:
+            # The reserved rows, a stranger's among them, are zeros.
+            vectors = np.pad(state[f"{role}_vectors"], [(RESERVED, 0), (0, 0)])
+            tables[role] = Vocabulary(state[f"{role}_keys"]), tf.Variable(vectors, trainable=False)
+
+        def encode(fields: Fields) -> dict[str, tf.Tensor]:
+            inputs = encode_words(fields)
+            for role, (vocabulary, table) in tables.items():
+                ids = vocabulary.token_ids(fields[role])
+                inputs[role] = ids[:, None]
+                inputs[f"{role}_vector"] = tf.cast(tf.gather(table, ids), tf.float32)
+            return inputs
+
+        return encode
+
+    def training_inputs(self, state: State, fold: Fold) -> dict[str, np.ndarray]:
+        inputs = super().training_inputs(state, fold)
+        for role in self.roles:
+            # A vector made of this comment alone would not exist yet when the comment is new.
+            lone = np.pad(state[f"{role}_lone"], (RESERVED, 0))[inputs[role][:, 0]]
+            inputs[f"{role}_vector"][lone] = 0
+        return inputs
+
+    def body(self, state: State) -> tuple[dict[str, keras.KerasTensor], keras.KerasTensor]:
+        inputs, embedded, mask = self.embed(state)
+        content = convolutional_reader(embedded, mask, widths=(3, 4, 5), filters=48)
+        parts = [layers.Dense(100, activation="relu")(content)]
+        for role in self.roles:
+            owners, width = state[f"{role}_vectors"].shape
+            ids = inputs[role] = keras.Input((None,), dtype="int32", name=role)
+            vector = inputs[f"{role}_vector"] = keras.Input((width,), name=f"{role}_vector")
+            parts.append(vector)
+            offsets = layers.Embedding(RESERVED + owners, 4, "zeros", trainable=self.tuned)
+            parts.append(_OFFSET_GAIN[role] * offsets(TokenDropout(0.1)(ids))[:, 0])
+        return inputs, ops.concatenate(parts, axis=1)

@@ -1,0 +1,105 @@
+"""A text with its context: the thread that it answers, its author and its forum."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import tensorflow as tf
+
+from a2text.text import patterns
+from a2text.text import tokens as token_ops
+from a2text.text.analysis import TextAnalysis
+from a2text.text.ngrams import count_ngrams
+from a2text.text.sequences import cut
+from a2text.text.vocabulary import HASH_MODULUS
+
+MAX_TURNS, MAX_TURN_WORDS = 6, 40
+# The hash of an author or forum that is blank or deleted.
+NOBODY = 0
+
+
+class RowAnalysis(TextAnalysis):
+    """Adds the fields of the context. A role that is not given counts as blank."""
+
+    def __init__(self, inputs: Mapping[str, tf.Tensor]) -> None:
+        super().__init__(inputs["text"])
+        self._inputs = inputs
+
+    def _role(self, role: str) -> tf.Tensor:
+        return self._inputs[role] if role in self._inputs else tf.zeros_like(self._texts)
+
+    @cached_property
+    def author(self) -> tf.Tensor:
+        return _name_hashes(self._role("author"))
+
+    @cached_property
+    def forum(self) -> tf.Tensor:
+        return _name_hashes(self._role("forum"))
+
+    @cached_property
+    def _turns(self) -> tf.RaggedTensor:
+        """The latest turns, oldest first."""
+        thread = self._role("parent")
+        lengths = tf.strings.length(thread)
+        start = tf.maximum(lengths - 4 * patterns.MAX_TEXT_CHARACTERS, 0)
+        turns = token_ops.split(tf.strings.substr(thread, start, lengths), patterns.TURN_SEPARATOR)
+        kept = tf.where(_places_from_end(turns) < MAX_TURNS)[:, 0]
+        return tf.RaggedTensor.from_row_lengths(
+            tf.gather(turns.values, kept),
+            tf.minimum(turns.row_lengths(), MAX_TURNS),
+            validate=False,
+        )
+
+    @cached_property
+    def parent(self) -> TextAnalysis:
+        """The turn that the text answers. Its fields are named like ``parent.words``."""
+        last = self._turns.row_limits() * tf.minimum(self._turns.row_lengths(), 1)
+        return TextAnalysis(tf.gather(tf.concat([[""], self._turns.values], 0), last))
+
+    @cached_property
+    def _turn_words(self) -> tf.RaggedTensor:
+        return cut(TextAnalysis(self._turns.values).words, MAX_TURN_WORDS)
+
+    @cached_property
+    def thread_words(self) -> tf.RaggedTensor:
+        splits = tf.gather(self._turn_words.row_splits, self._turns.row_splits)
+        return tf.RaggedTensor.from_row_splits(self._turn_words.values, splits, validate=False)
+
+    @cached_property
+    def thread_distances(self) -> tf.RaggedTensor:
+        """For each of the thread's words, how many turns before the parent it stands."""
+        distances = tf.cast(_places_from_end(self._turns), tf.int32)
+        return self.thread_words.with_values(tf.gather(distances, self._turn_words.value_rowids()))
+
+    @cached_property
+    def echoes(self) -> tf.RaggedTensor:
+        """One for each of the text's words that the thread has too, and otherwise zero."""
+        said, heard = (
+            words.value_rowids() * HASH_MODULUS + tf.cast(words.values, tf.int64)
+            for words in (self.words, self.thread_words)
+        )
+        which = tf.unique(tf.concat([heard, said], 0)).idx
+        # Distinct values are numbered as they appear, so the thread's have the lowest numbers.
+        highest = tf.reduce_max(which[: tf.size(heard)])
+        return self.words.with_values(tf.cast(which[tf.size(heard) :] <= highest, tf.int32))
+
+    @cached_property
+    def echo_ngrams(self) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        """N-grams of tags, each marked by whether its word is an echo."""
+        marked = self.tags.values * 2 + self.echoes.values + 5
+        return count_ngrams(self.tags.with_values(marked), range(1, 3))
+
+
+def _places_from_end(rows: tf.RaggedTensor) -> tf.Tensor:
+    row = rows.value_rowids()
+    return tf.gather(rows.row_limits(), row) - 1 - tf.range(tf.size(row, tf.int64))
+
+
+def _name_hashes(names: tf.Tensor) -> tf.Tensor:
+    """Wide enough that no two of a million names are likely to share one."""
+    names = tf.strings.substr(names, 0, 1000)
+    names = tf.strings.unicode_transcode(names, "UTF-8", "UTF-8", errors="replace")
+    names = tf.strings.regex_replace(token_ops.lower(tf.strings.strip(names)), "^(/?[ur]/|@)", "")
+    hashes = tf.strings.to_hash_bucket_fast(names, 2**62) + 1
+    return tf.where(
+        tf.strings.regex_full_match(names, patterns.DELETED), tf.zeros_like(hashes), hashes
+    )
