@@ -45,6 +45,8 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         parent: str | None = None,
         author: str | None = None,
         forum: str | None = None,
+        abusive_words: str | None = None,
+        drop_stop_words: bool = False,
         essays: str | None = None,
         essays_encoding: str = "utf-8",
         history: str | None = None,
@@ -61,6 +63,8 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         self.parent = parent
         self.author = author
         self.forum = forum
+        self.abusive_words = abusive_words
+        self.drop_stop_words = drop_stop_words
         self.essays = essays
         self.essays_encoding = essays_encoding
         self.history = history

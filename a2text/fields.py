@@ -10,6 +10,7 @@ import tensorflow as tf
 from a2text.batching import batches_by_size, row_sizes
 from a2text.ragged import Ragged
 from a2text.text.context import RowAnalysis
+from a2text.text.options import AS_WRITTEN, TextOptions
 from a2text.text.vocabulary import hashed
 
 # A field is a tensor, a ragged tensor or a tuple of them, with one row per text.
@@ -19,18 +20,22 @@ Fields = Mapping[str, Any]
 SIGNAL_GLOSSARY = "signal_glossary"
 
 
-def graph_fields(names: Iterable[str], inputs: Mapping[str, tf.Tensor]) -> dict[str, Any]:
+def graph_fields(
+    names: Iterable[str], inputs: Mapping[str, tf.Tensor], options: TextOptions
+) -> dict[str, Any]:
     """The one text path, from raw strings to the named fields."""
-    analysis = RowAnalysis(inputs)
+    analysis = RowAnalysis(inputs, options)
     return {name: operator.attrgetter(name)(analysis) for name in names}
 
 
-def corpus_fields(names: Iterable[str], columns: Mapping[str, np.ndarray]) -> dict[str, Any]:
+def corpus_fields(
+    names: Iterable[str], columns: Mapping[str, np.ndarray], options: TextOptions = AS_WRITTEN
+) -> dict[str, Any]:
     """Run the text path over a corpus, keeping the results as NumPy arrays."""
     wanted = sorted(names)
     naming = ["signal_names"] if "signals" in wanted else []
     analyse = tf.function(
-        lambda inputs: graph_fields(wanted + naming, inputs), autograph=False
+        lambda inputs: graph_fields(wanted + naming, inputs, options), autograph=False
     ).get_concrete_function({name: tf.TensorSpec([None], tf.string) for name in columns})
     parts = []
     glossary: dict[int, str] = {}

@@ -29,6 +29,7 @@ CONTEXT_NEEDS = {
     "thread": ("parent",),
 }
 EMBEDDINGS = ("word2vec", "glove")
+PACKAGED = "packaged"
 
 Record = TypeVar("Record")
 
@@ -44,6 +45,8 @@ class Settings:
     embedding: str = "word2vec"
     folds: int = 5
     seed: int = 0
+    abusive_words: str | None = None
+    drop_stop_words: bool = False
     essays: str | None = None
     essays_encoding: str = "utf-8"
     history: str | None = None

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from a2text.errors import InputError
-from a2text.settings import EMBEDDINGS, MEMBERS, PRESETS
+from a2text.settings import EMBEDDINGS, MEMBERS, PACKAGED, PRESETS
 from a2text.version import __version__
 
 _DATA = "a file, or a corpus such as headlines or reddit:test"
@@ -29,7 +29,12 @@ def _add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None
     group.add_argument("--encoding", default="utf-8", metavar="NAME", help="default: utf-8")
     if labelled:
         group.add_argument(
-            "--label", action="append", default=[], dest="labels", metavar="COL", help="the label"
+            "--label",
+            action="append",
+            default=[],
+            dest="labels",
+            metavar="COL",
+            help="may be repeated",
         )
         group.add_argument("--positive", metavar="VALUE", help="the positive class's value")
         group.add_argument("--group", metavar="COL", help="rows that share it stay in one fold")
@@ -65,6 +70,10 @@ def build_parser() -> argparse.ArgumentParser:
     model.add_argument("--embedding", default="word2vec", metavar="|".join(EMBEDDINGS))
     model.add_argument("--folds", type=int, default=5, metavar="N", help="default: 5")
     model.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    model.add_argument(
+        "--abusive-words", metavar=f"{PACKAGED}|FILE", help="fold them into one token"
+    )
+    model.add_argument("--drop-stop-words", action="store_true")
     context = train.add_argument_group("context")
     context.add_argument("--no-context", action="store_true", help="ignore a corpus's own context")
     context.add_argument("--essays", metavar="FILE", help="Big Five essays, for cascade")

@@ -55,6 +55,8 @@ def audit(corpus: Corpus, against: Corpus | None = None) -> Audit:
             for name, target in zip(corpus.label_names, corpus.targets.T, strict=True)
         },
     }
+    if corpus.origins["source"].nunique() > 1:
+        found["sources"] = _sources(corpus, tokens, sample)
     if against is not None:
         found["overlap"] = {
             "source": against.origins["source"].iloc[0],
@@ -85,3 +87,22 @@ def _giveaways(target: np.ndarray, tokens: TokenIndex, others: pd.DataFrame) -> 
         "giveaway_tokens": tokens.giveaways(target),
         "giveaway_columns": {name: finding for name, finding in columns.items() if finding},
     }
+
+
+def _sources(corpus: Corpus, tokens: TokenIndex, sample: np.ndarray) -> Audit:
+    """How well each source can be told from the text, and which labels go with it."""
+    source = corpus.origins["source"].to_numpy()
+    held = corpus.copies[sample] % 2 == 1
+    found = {}
+    for name in pd.unique(source):
+        own = corpus.targets[source == name]
+        rates = {
+            label: float(np.nanmean(target)) if np.isfinite(target).any() else None
+            for label, target in zip(corpus.label_names, own.T, strict=True)
+        }
+        found[name] = {
+            "rows": len(own),
+            "roc_auc": tokens.separability(source[sample] == name, held),
+            "positive_share": rates,
+        }
+    return found

@@ -2,26 +2,18 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from a2text.corpora import sarc
-from a2text.corpora.columns import Columns, require_column
+from a2text.corpora import layouts, sarc
+from a2text.corpora.columns import Columns
 from a2text.corpora.downloads import File, HandFetched
 from a2text.corpora.labels import SARCASTIC
+from a2text.corpora.layouts import Files, Reader
 from a2text.errors import InputError, require_choice, suggestion
-from a2text.files.reading import open_table
-from a2text.files.table import Row, Table
-
-# An added column that marks the rows fit for scoring.
-SCORED = "a2text:scored"
+from a2text.files.table import Table
 
 _GITHUB = "https://raw.githubusercontent.com"
-
-
-Files = Sequence[File | HandFetched]
-Reader = Callable[[Files, str], Table]
 
 
 @dataclass(frozen=True)
@@ -29,40 +21,6 @@ class Entry:
     splits: dict[str, Files]
     read: Reader
     columns: Columns
-
-
-def _renamed(names: dict[str, str]) -> Reader:
-    """Reads one ordinary file, giving some of its columns other names."""
-
-    def read(files: Files, split: str) -> Table:
-        table = open_table(files[0].fetch(), Columns().expected_names())
-        return dataclasses.replace(table, columns=[names.get(c, c) for c in table.columns])
-
-    return read
-
-
-def _alternating_lines(files: Files, split: str) -> Table:
-    """A line of text, then a line with its label."""
-    lines = [line for f in files for line in Path(f.fetch()).read_text("utf-8").splitlines()]
-
-    def rows() -> Iterator[Row]:
-        return enumerate(map(list, zip(lines[::2], lines[1::2], strict=True)), 1)
-
-    return Table("", ["text", SARCASTIC], rows)
-
-
-def _politics(files: Files, split: str) -> Table:
-    """SARC's own index, or one table that holds both splits."""
-    path = files[0].fetch()
-    if sarc.is_official(path):
-        return sarc.open_official(Path(path))
-    table = _renamed({"label": SARCASTIC, "post_title": "parent", "pair_id": "thread"})(
-        files, split
-    )
-    column = require_column(table, "split")
-    return dataclasses.replace(
-        table, rows=lambda: (r for r in table.rows() if r[1][column] == split)
-    )
 
 
 def _files(folder: str, base: str, checksums: dict[str, tuple[str, str]]) -> dict[str, Files]:
@@ -95,7 +53,7 @@ CORPORA = {
                 )
             },
         ),
-        _renamed({"is_sarcastic": SARCASTIC}),
+        layouts.renamed({"is_sarcastic": SARCASTIC}),
         Columns(text="headline"),
     ),
     "headlines-split": Entry(
@@ -117,7 +75,7 @@ CORPORA = {
                 ),
             },
         ),
-        _renamed({"1": "id", "2": "id_again", "3": SARCASTIC, "4": "headline"}),
+        layouts.renamed({"1": "id", "2": "id_again", "3": SARCASTIC, "4": "headline"}),
         Columns(text="headline"),
     ),
     "ghosh": Entry(
@@ -135,11 +93,13 @@ CORPORA = {
                 ),
             },
         ),
-        _renamed({"1": "tag", "2": SARCASTIC, "3": "text"}),
+        layouts.renamed({"1": "tag", "2": SARCASTIC, "3": "text"}),
         Columns(text="text"),
     ),
     "riloff": Entry(
-        {"all": [*_RILOFF["train"], *_RILOFF["test"]]}, _alternating_lines, Columns(text="text")
+        {"all": [*_RILOFF["train"], *_RILOFF["test"]]},
+        layouts.alternating_lines,
+        Columns(text="text"),
     ),
     "reddit": Entry(
         _files(
@@ -156,7 +116,7 @@ CORPORA = {
                 ),
             },
         ),
-        _renamed({"label": SARCASTIC}),
+        layouts.renamed({"label": SARCASTIC}),
         Columns(text="response", parent="context"),
     ),
     "isarcasm": Entry(
@@ -174,7 +134,7 @@ CORPORA = {
                 ),
             },
         ),
-        _renamed({"tweet": "text"}),
+        layouts.renamed({"tweet": "text"}),
         Columns(text="text"),
     ),
     "sarc-pol": Entry(
@@ -192,7 +152,7 @@ CORPORA = {
             ]
             for split in ("train", "test")
         },
-        _politics,
+        layouts.politics,
         sarc.COLUMNS,
     ),
     "sarc-kaggle": Entry(
@@ -210,8 +170,42 @@ CORPORA = {
                 )
             ],
         },
-        _renamed({"label": SARCASTIC, "user": "author", "topic": "subreddit"}),
+        layouts.renamed({"label": SARCASTIC, "user": "author", "topic": "subreddit"}),
         Columns(text="comment", parent="parent_comment", author="author", forum="subreddit"),
+    ),
+    "jigsaw": Entry(
+        {
+            "train": [
+                HandFetched(
+                    ("jigsaw/train.csv", "jigsaw/train_merged.csv"),
+                    "train.csv from "
+                    "https://www.kaggle.com/c/jigsaw-toxic-comment-classification-challenge/data",
+                )
+            ]
+        },
+        layouts.jigsaw,
+        Columns(
+            text="comment_text",
+            labels=("toxic", "severe_toxic", "obscene", "threat", "insult", "identity_hate"),
+        ),
+    ),
+    "ucc": Entry(
+        _files(
+            "ucc",
+            "conversationai/unhealthy-conversations/55934d0079073095af8b69807d235e40c8aceff4/corpus",
+            {
+                "val": (
+                    "val.csv",
+                    "4968adb126904bb8778ff4da5c91db5e98f065a8ce3d11026017f227bf47ee69",
+                ),
+                "test": (
+                    "test.csv",
+                    "e657c55978bd67290c1867b04dc64a0ee8c868073979953656349d54cacb1758",
+                ),
+            },
+        ),
+        layouts.unhealthy_comments,
+        Columns(text="comment", labels=("toxic", SARCASTIC)),
     ),
 }
 

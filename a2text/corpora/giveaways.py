@@ -31,6 +31,18 @@ class TokenIndex:
             shape=(len(words), len(self.tokens)),
         )
 
+    def separability(self, truth: np.ndarray, held: np.ndarray) -> float | None:
+        """The AUC on the held rows of a logistic regression on the others' tokens."""
+        # Slow to import, and only several sources need them.
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.preprocessing import normalize
+
+        if len(np.unique(truth[~held])) < 2 or not held.any() or not self.tokens:
+            return None
+        features = normalize(sparse.csr_matrix(self.matrix))
+        model = LogisticRegression(C=10, solver="liblinear").fit(features[~held], truth[~held])
+        return roc_auc(truth[held], model.decision_function(features[held]))
+
     def giveaways(self, target: np.ndarray) -> list[Finding]:
         classes = np.stack([target == 1, target == 0], 1).astype(np.float32)
         counts = self.matrix.T @ classes

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from a2text.corpora import catalogue
 from a2text.corpora.columns import (
     LABEL_NAMES,
     Columns,
@@ -24,6 +23,7 @@ from a2text.corpora.columns import (
 )
 from a2text.corpora.corpus import Corpus, merge_corpora
 from a2text.corpora.labels import SARCASTIC, learn_label
+from a2text.corpora.layouts import SCORED
 from a2text.corpora.sources import Trained, open_source
 from a2text.errors import InputError, listing
 from a2text.files.table import Table, name_key
@@ -109,8 +109,8 @@ def corpus_from_table(
         used.add(index := require_column(table, columns.group))
         origins["group"] = [cell_text(cell).strip().casefold() for cell in cells[index]]
     others = {name: cells[i] for i, name in enumerate(table.columns) if i not in used}
-    if catalogue.SCORED in others:
-        origins["scored"] = others.pop(catalogue.SCORED)
+    if SCORED in others:
+        origins["scored"] = others.pop(SCORED)
 
     unlabelled = has_text & np.isnan(targets).all(1) & bool(label_indices)
     blanks = {"text": ~has_text, "label": unlabelled}

@@ -17,6 +17,7 @@ from a2text.members.protocol import Fold, State
 from a2text.members.side_network import SideNetwork
 from a2text.members.words import WordMember
 from a2text.networks.layers import TokenDropout, convolutional_reader
+from a2text.text.options import AS_WRITTEN, TextOptions
 from a2text.text.vocabulary import RESERVED, Vocabulary
 
 _PERSONALITY = SideNetwork()
@@ -33,6 +34,7 @@ class Cascade(WordMember):
 
     essays: Corpus | None = None
     history: Corpus | None = None
+    options: TextOptions = AS_WRITTEN
     roles: tuple[str, ...] = ("author", "forum")
     fuse: Callable[[np.ndarray, np.ndarray], np.ndarray] = fuse_by_cca
     tuned: bool = True
@@ -41,19 +43,19 @@ class Cascade(WordMember):
         self.reads = (*WordMember.reads, *self.roles)
 
     def prepare(self, seed: int) -> State:
-        return {} if self.essays is None else _PERSONALITY.learn(self.essays, seed)
+        return {} if self.essays is None else _PERSONALITY.learn(self.essays, seed, self.options)
 
     def adapt(self, fold: Fold) -> State:
         state, comments = super().adapt(fold), fold.fields
         if self.history is not None:
-            more = corpus_fields(self.reads, self.history.inputs)
+            more = corpus_fields(self.reads, self.history.inputs, self.options)
             comments = concatenate([comments, more], self.reads)
         for role in self.roles:
             owners = Owners(comments[role])
             vectors = owners.doc2vec(comments["words"], fold.seed)
             if role == "author" and len(vectors) > 1:
                 if fold.prepared:
-                    traits = _PERSONALITY.hidden(fold.prepared, comments, len(comments[role]))
+                    traits = _PERSONALITY.hidden(fold.prepared, comments)
                     vectors = normalize(self.fuse(vectors, owners.mean(traits)))
                 vectors = borrow_from_similar(vectors, owners.comments)
             state[f"{role}_keys"], state[f"{role}_vectors"] = (

@@ -64,11 +64,11 @@ class NetworkMember(ABC):
         model.set_weights([state[f"weight_{i}"] for i in range(len(model.weights))])
         return model
 
-    def hidden(self, state: State, fields: Fields, rows: int) -> np.ndarray:
+    def hidden(self, state: State, fields: Fields) -> np.ndarray:
         """The last hidden layer for each row."""
         encode, model = self.encoder(state), self.restore(state)
         lower = keras.Model(model.input, model.get_layer("logits").input)
-        batches = tensor_batches(fields, np.arange(rows), 1024)
+        batches = tensor_batches(fields, np.arange(len(fields[self.reads[0]])), 1024)
         return np.concatenate([lower(encode(batch)).numpy() for batch in batches])
 
     def scorer(self, states: Sequence[State]) -> Scorer:

@@ -10,6 +10,7 @@ from a2text.members.protocol import Fold, State
 from a2text.members.words import WordMember
 from a2text.networks.fitting import Schedule
 from a2text.networks.layers import convolutional_reader
+from a2text.text.options import AS_WRITTEN, TextOptions
 
 
 class SideNetwork(WordMember):
@@ -20,7 +21,7 @@ class SideNetwork(WordMember):
         features = convolutional_reader(embedded, mask, widths=(1, 3), filters=32)
         return inputs, layers.Dense(32, activation="tanh")(features)
 
-    def learn(self, corpus: Corpus, seed: int) -> State:
-        fields = corpus_fields(self.reads, {"text": corpus.texts})
+    def learn(self, corpus: Corpus, seed: int, options: TextOptions = AS_WRITTEN) -> State:
+        fields = corpus_fields(self.reads, {"text": corpus.texts}, options)
         vectors = train_word_vectors(fields["words"], "word2vec", seed)
         return self.fit(Fold(fields, corpus.targets, corpus.groups, seed, vectors))

@@ -13,9 +13,13 @@ from a2text.members.tfidf import Tfidf
 from a2text.members.thread import Thread
 from a2text.members.word_cnn import WordCNN
 from a2text.members.word_rnn import WordRNN
+from a2text.text.options import AS_WRITTEN, TextOptions
 
 
-def build_member(name: str, side: SideCorpora) -> Member:
+def build_member(
+    name: str, side: SideCorpora | None = None, options: TextOptions = AS_WRITTEN
+) -> Member:
+    side = side or SideCorpora()
     members: dict[str, Member] = {
         "tfidf": Tfidf(),
         "stats_mlp": StatsMLP(),
@@ -27,6 +31,6 @@ def build_member(name: str, side: SideCorpora) -> Member:
         "history": History(),
         "parent_tfidf": ParentTfidf(),
         "thread": Thread(),
-        "cascade": Cascade(side.essays, side.history),
+        "cascade": Cascade(side.essays, side.history, options),
     }
     return members[name]

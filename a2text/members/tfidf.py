@@ -18,7 +18,7 @@ from ensembles.calibration import fit_logistic, log_loss
 from ensembles.folds import assign_folds
 
 # From noisy labels to clean ones: the inverse strengths of regularisation that are tried.
-_STRENGTHS = (0.25, 1.0, 4.0)
+_STRENGTHS = (0.2, 0.8, 2.5)
 _MIN_CLASS_TO_TUNE = 30
 _TUNING_PARTS = 4
 # Inner parts are held out in turn until this many rows of the rarer class have been scored.
@@ -31,7 +31,9 @@ class Tfidf:
 
     families: tuple[tuple[str, float], ...] = (
         ("word_ngrams", 1.0),
+        ("word_triples", 0.6),
         ("character_ngrams", 1.0),
+        ("shape_ngrams", 0.5),
         ("tag_ngrams", 0.5),
         ("mixed_ngrams", 0.7),
     )

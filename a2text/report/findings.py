@@ -40,6 +40,7 @@ def findings(audit: Audit) -> list[str]:
         lines.append(f"Rows with label markers: {counts}. No model sees the markers.")
     for name, label in audit["labels"].items():
         lines += [f"{name}: {line}" for line in _label_findings(label)]
+    lines += [_source_finding(name, source) for name, source in audit.get("sources", {}).items()]
     if shared := audit.get("overlap"):
         lines.append(
             f"{shared['normalised']:,} of the {shared['rows']:,} rows of {shared['source']} are "
@@ -52,8 +53,8 @@ def _label_findings(label: Audit) -> list[str]:
     lines = []
     if label["conflicting_texts"]:
         lines.append(f"{label['conflicting_texts']:,} texts have copies with conflicting labels.")
-    if (rule := label["marker_rule_accuracy"]) is not None:
-        sides = label["positives"], label["negatives"]
+    rule, sides = label["marker_rule_accuracy"], (label["positives"], label["negatives"])
+    if rule is not None and rule > max(sides) / sum(sides) + 0.001:
         lines.append(
             f"a rule on the markers alone has accuracy {rule:.3f}; "
             f"the larger class is {max(sides) / sum(sides):.3f}."
@@ -70,3 +71,17 @@ def _label_findings(label: Audit) -> list[str]:
         for column, finding in label["giveaway_columns"].items()
     ]
     return lines
+
+
+def _source_finding(name: str, source: Audit) -> str:
+    shares = source["positive_share"]
+    known = ", ".join(f"{label} {s:.1%}" for label, s in shares.items() if s is not None)
+    line = f"{name}: {source['rows']:,} rows"
+    if source["roc_auc"] is not None:
+        line += (
+            f", which the text alone tells from the other sources with AUC {source['roc_auc']:.3f}"
+        )
+    line += f". Positive: {known}." if known else "."
+    if unknown := [label for label, share in shares.items() if share is None]:
+        line += f" Unknown, and never read as 0: {', '.join(unknown)}."
+    return line

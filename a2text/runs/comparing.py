@@ -14,6 +14,7 @@ from a2text.runs.folding import checked_folds
 from a2text.runs.out_of_fold import OutOfFold
 from a2text.runs.workers import local_workers
 from a2text.settings import Settings
+from a2text.text.options import text_options
 
 
 def held_out_logits(
@@ -34,8 +35,10 @@ def held_out_logits(
     if folds is None:
         folds = checked_folds(corpus, settings.folds, settings.seed)
     assignment = hashlib.sha256(folds.astype(np.int64).tobytes()).hexdigest()
+    options = text_options(settings)
+    recorded = settings.shared() | options.describe() | {"folds_sha256": assignment}
     with locked_folder(Path(out)) as folder:
-        folder.begin(settings.shared() | {"folds_sha256": assignment}, corpus.describe(), False)
-        work = OutOfFold(folder, corpus, folds, models, settings)
+        folder.begin(recorded, corpus.describe(), False)
+        work = OutOfFold(folder, corpus, folds, models, settings, options)
         work.train(local_workers(jobs), progress)
         return {name: work.logits(name) for name in models}, folds

@@ -19,6 +19,7 @@ from a2text.runs.fold_jobs import (
 )
 from a2text.runs.folder import RunFolder
 from a2text.settings import Settings
+from a2text.text.options import TextOptions
 from ensembles.jobs import Job, LocalWorkers
 
 log = logging.getLogger(__name__)
@@ -37,11 +38,15 @@ class OutOfFold:
         folds: np.ndarray,
         members: Mapping[str, Member | Rival],
         settings: Settings,
+        options: TextOptions,
     ) -> None:
         self.folder, self.members, self._settings = folder, members, settings
+        self.options = options
         self._folds = range(folds.max() + 1)
         log.info("Analysing %s texts.", f"{len(corpus):,}")
-        fields = corpus_fields({f for one in members.values() for f in one.reads}, corpus.inputs)
+        fields = corpus_fields(
+            {f for one in members.values() for f in one.reads}, corpus.inputs, options
+        )
         self.corpus = FoldedCorpus(fields, corpus.targets, corpus.groups, folds)
 
     def train(self, workers: LocalWorkers, progress: bool) -> None:

@@ -32,7 +32,15 @@ def publish(work: OutOfFold, corpus: Corpus, side: SideCorpora) -> None:
     }
     with work.folder.publishing(stack.describe(), stack.metrics) as staging:
         served = {name: (members[name], work.states(name)) for name in weights}
-        save_model(staging / folder.MODEL, served, weights, stack.combiners, [*corpus.inputs], card)
+        save_model(
+            staging / folder.MODEL,
+            served,
+            weights,
+            stack.combiners,
+            [*corpus.inputs],
+            card,
+            work.options,
+        )
         np.savez(staging / folder.OUT_OF_FOLD, allow_pickle=False, **stack.out_of_fold)
         prints = corpus.fingerprints
         if side.history is not None:

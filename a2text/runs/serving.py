@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from a2text.fields import graph_fields
 from a2text.members.protocol import Member, State
+from a2text.text.options import AS_WRITTEN, TextOptions
 from ensembles.combining import Combiner
 
 
@@ -20,6 +21,7 @@ def save_model(
     combiners: Sequence[Combiner],
     roles: Sequence[str],
     card: dict[str, Any],
+    options: TextOptions = AS_WRITTEN,
 ) -> None:
     """``weights`` gives each served member's weight for each label."""
     scorers = {name: member.scorer(states) for name, (member, states) in members.items()}
@@ -31,7 +33,7 @@ def save_model(
     def member_logits(inputs: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
         # Convolutions refuse an empty batch, so there is always one more row than was sent.
         padded = {role: tf.concat([values, [""]], 0) for role, values in inputs.items()}
-        fields = graph_fields(reads, padded)
+        fields = graph_fields(reads, padded, options)
         return {name: score(fields)[:-1] for name, score in scorers.items()}
 
     def stack(**inputs: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -47,9 +49,9 @@ def save_model(
     }
     root = tf.Module()
     root.weights = list(signatures["serving_default"].variables)
-    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    saving = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     try:
-        tf.saved_model.save(root, str(path), signatures, options)
+        tf.saved_model.save(root, str(path), signatures, saving)
     except tf.errors.OpError as error:
         raise OSError(f"Could not write the model: {error.message}") from error
     (path / "assets.extra").mkdir()

@@ -14,6 +14,7 @@ from a2text.runs.folding import checked_folds
 from a2text.runs.run import Run
 from a2text.runs.workers import local_workers
 from a2text.settings import Settings
+from a2text.text.options import text_options
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,10 @@ def train(
     names = settings.member_names(corpus.inputs)
     folds = checked_folds(corpus, settings.folds, settings.seed)
     side = load_side_corpora(settings, corpus)
-    recorded = settings.shared() | (side.digests() if "cascade" in names else {})
+    options = text_options(settings)
+    recorded = (
+        settings.shared() | options.describe() | (side.digests() if "cascade" in names else {})
+    )
     with locked_folder(Path(out)) as folder:
         folder.begin(recorded, corpus.describe(), overwrite)
         if _is_finished(folder, names):
@@ -50,8 +54,8 @@ def train(
         from a2text.runs.out_of_fold import OutOfFold
         from a2text.runs.results import publish
 
-        members = {name: build_member(name, side) for name in names}
-        work = OutOfFold(folder, corpus, folds, members, settings)
+        members = {name: build_member(name, side, options) for name in names}
+        work = OutOfFold(folder, corpus, folds, members, settings, options)
         work.train(workers, progress)
         log.info("Stacking and saving the model.")
         publish(work, corpus, side)

@@ -1,13 +1,16 @@
 """Everything that members read from a text. Nothing here is fitted, so no fold can leak."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import tensorflow as tf
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from a2text.features.signals import token_signals
 from a2text.features.statistics import text_statistics
 from a2text.text import tokens as token_ops
 from a2text.text.ngrams import count_ngrams
+from a2text.text.options import TextOptions
 from a2text.text.sequences import cut
 from a2text.text.tagger import shared_tagger
 from a2text.text.vocabulary import hashed
@@ -17,12 +20,15 @@ MAX_TAGGED_TOKENS = 200
 MAX_CHARACTERS = 300
 SUFFIX_BUCKETS = 2048
 
+_ABUSIVE_TOKEN = "<abusive>"
+_SHAPES = ((r"\p{Ll}+", "a"), (r"\p{Lu}", "A"), ("AA+", "B"), (r"\d+", "0"))
+
 
 class TextAnalysis:
     """A batch of raw strings. Each property is computed on first use, and only once."""
 
-    def __init__(self, texts: tf.Tensor) -> None:
-        self._texts = texts
+    def __init__(self, texts: tf.Tensor, options: TextOptions) -> None:
+        self._texts, self._options = texts, options
 
     @cached_property
     def normalised(self) -> tf.Tensor:
@@ -42,7 +48,10 @@ class TextAnalysis:
 
     @cached_property
     def _lowered(self) -> tf.Tensor:
-        return token_ops.lower(self._distinct)
+        lowered = token_ops.lower(self._distinct)
+        if not self._options.abusive_words:
+            return lowered
+        return tf.where(_is_among(lowered, self._options.abusive_words), _ABUSIVE_TOKEN, lowered)
 
     @cached_property
     def _kinds(self) -> tf.Tensor:
@@ -54,8 +63,27 @@ class TextAnalysis:
         return self.tokens.with_values(self._unique.idx)
 
     @cached_property
-    def _window(self) -> tf.RaggedTensor:
+    def _tagged(self) -> tf.RaggedTensor:
         return cut(self._whole, MAX_TAGGED_TOKENS)
+
+    @cached_property
+    def _all_tags(self) -> tf.RaggedTensor:
+        return shared_tagger()(_spread(self._distinct, self._tagged))
+
+    def _content(self, rows: tf.RaggedTensor, positions: tf.RaggedTensor) -> tf.RaggedTensor:
+        """``rows``, less the stop words if they are dropped. The tagger has seen them by then."""
+        if not self._options.drop_stop_words:
+            return rows
+        content = ~_is_among(self._lowered, sorted(ENGLISH_STOP_WORDS))
+        return tf.ragged.boolean_mask(rows, _spread(content, positions))
+
+    @cached_property
+    def _window(self) -> tf.RaggedTensor:
+        return self._content(self._tagged, self._tagged)
+
+    @cached_property
+    def _all_words(self) -> tf.RaggedTensor:
+        return self._content(_spread(hashed(self._lowered), self._whole), self._whole)
 
     @cached_property
     def words(self) -> tf.RaggedTensor:
@@ -71,7 +99,7 @@ class TextAnalysis:
 
     @cached_property
     def tags(self) -> tf.RaggedTensor:
-        return shared_tagger()(_spread(self._distinct, self._window))
+        return self._content(self._all_tags, self._tagged)
 
     @cached_property
     def characters(self) -> tf.RaggedTensor:
@@ -84,7 +112,7 @@ class TextAnalysis:
             fired.values, tf.gather(fired.row_splits, self._whole.row_splits), validate=False
         )
         tag_names = tf.constant([f"tag {name}" for name in shared_tagger().names])
-        return tf.concat([by_text, _spread(tag_names, self.tags)], 1)
+        return tf.concat([by_text, _spread(tag_names, self._all_tags)], 1)
 
     @cached_property
     def signals(self) -> tf.RaggedTensor:
@@ -100,7 +128,19 @@ class TextAnalysis:
 
     @cached_property
     def word_ngrams(self) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
-        return count_ngrams(_spread(hashed(self._lowered), self._whole), range(1, 3))
+        return count_ngrams(self._all_words, range(1, 3))
+
+    @cached_property
+    def word_triples(self) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        return count_ngrams(self._all_words, range(3, 4))
+
+    @cached_property
+    def shape_ngrams(self) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        """N-grams of case, spacing and punctuation: "Oh, GREAT 24" has the shape "Aa, B 0"."""
+        shapes = self.normalised
+        for rewrite in _SHAPES:
+            shapes = tf.strings.regex_replace(shapes, *rewrite)
+        return count_ngrams(tf.strings.unicode_decode(shapes, "UTF-8"), range(2, 7))
 
     @cached_property
     def character_ngrams(self) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
@@ -124,3 +164,8 @@ class TextAnalysis:
 
 def _spread(by_type: tf.Tensor, positions: tf.RaggedTensor) -> tf.RaggedTensor:
     return positions.with_values(tf.gather(by_type, positions.values))
+
+
+def _is_among(tokens: tf.Tensor, words: Sequence[str]) -> tf.Tensor:
+    # Distinct strings are numbered as they appear, so the listed ones have the lowest numbers.
+    return tf.unique(tf.concat([words, tokens], 0)).idx[len(words) :] < len(set(words))

@@ -9,6 +9,7 @@ from a2text.text import patterns
 from a2text.text import tokens as token_ops
 from a2text.text.analysis import TextAnalysis
 from a2text.text.ngrams import count_ngrams
+from a2text.text.options import TextOptions
 from a2text.text.sequences import cut
 from a2text.text.vocabulary import HASH_MODULUS
 
@@ -20,8 +21,8 @@ NOBODY = 0
 class RowAnalysis(TextAnalysis):
     """Adds the fields of the context. A role that is not given counts as blank."""
 
-    def __init__(self, inputs: Mapping[str, tf.Tensor]) -> None:
-        super().__init__(inputs["text"])
+    def __init__(self, inputs: Mapping[str, tf.Tensor], options: TextOptions) -> None:
+        super().__init__(inputs["text"], options)
         self._inputs = inputs
 
     def _role(self, role: str) -> tf.Tensor:
@@ -53,11 +54,13 @@ class RowAnalysis(TextAnalysis):
     def parent(self) -> TextAnalysis:
         """The turn that the text answers. Its fields are named like ``parent.words``."""
         last = self._turns.row_limits() * tf.minimum(self._turns.row_lengths(), 1)
-        return TextAnalysis(tf.gather(tf.concat([[""], self._turns.values], 0), last))
+        return TextAnalysis(
+            tf.gather(tf.concat([[""], self._turns.values], 0), last), self._options
+        )
 
     @cached_property
     def _turn_words(self) -> tf.RaggedTensor:
-        return cut(TextAnalysis(self._turns.values).words, MAX_TURN_WORDS)
+        return cut(TextAnalysis(self._turns.values, self._options).words, MAX_TURN_WORDS)
 
     @cached_property
     def thread_words(self) -> tf.RaggedTensor:

@@ -1,0 +1,70 @@
+"""How the files of each public corpus become a table."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from a2text.corpora import sarc
+from a2text.corpora.columns import Columns, require_column
+from a2text.corpora.downloads import File, HandFetched
+from a2text.corpora.labels import SARCASTIC
+from a2text.files.reading import open_table
+from a2text.files.table import Row, Table
+
+# An added column that marks the rows fit for scoring.
+SCORED = "a2text:scored"
+
+Files = Sequence[File | HandFetched]
+Reader = Callable[[Files, str], Table]
+
+
+def renamed(names: dict[str, str]) -> Reader:
+    """Reads one ordinary file, giving some of its columns other names."""
+
+    def read(files: Files, split: str) -> Table:
+        table = open_table(files[0].fetch(), Columns().expected_names())
+        return dataclasses.replace(table, columns=[names.get(c, c) for c in table.columns])
+
+    return read
+
+
+def alternating_lines(files: Files, split: str) -> Table:
+    """A line of text, then a line with its label."""
+    lines = [line for f in files for line in Path(f.fetch()).read_text("utf-8").splitlines()]
+
+    def rows() -> Iterator[Row]:
+        return enumerate(map(list, zip(lines[::2], lines[1::2], strict=True)), 1)
+
+    return Table("", ["text", SARCASTIC], rows)
+
+
+def politics(files: Files, split: str) -> Table:
+    """SARC's own index, or one table that holds both splits."""
+    path = files[0].fetch()
+    if sarc.is_official(path):
+        return sarc.open_official(Path(path))
+    table = renamed({"label": SARCASTIC, "post_title": "parent", "pair_id": "thread"})(files, split)
+    column = require_column(table, "split")
+    return dataclasses.replace(
+        table, rows=lambda: (r for r in table.rows() if r[1][column] == split)
+    )
+
+
+def _with_column(table: Table, name: str, value: Callable[[dict[str, Any]], Any]) -> Table:
+    def rows() -> Iterator[Row]:
+        for number, cells in table.rows():
+            yield number, [*cells, value(dict(zip(table.columns, cells, strict=True)))]
+
+    return dataclasses.replace(table, columns=[*table.columns, name], rows=rows)
+
+
+def jigsaw(files: Files, split: str) -> Table:
+    table = renamed({})(files, split)
+    return _with_column(table, SCORED, lambda row: row.get("sample") != "toxic_enriched")
+
+
+def unhealthy_comments(files: Files, split: str) -> Table:
+    """It has no label for toxic: hostile or antagonising stands for it."""
+    table = renamed({})(files, split)
+    return _with_column(table, "toxic", lambda row: max(row["hostile"], row["antagonize"]))

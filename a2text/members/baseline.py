@@ -1,0 +1,45 @@
+"""Any scikit-learn classifier of strings, on the same folds as the members."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+from sklearn.base import clone
+
+from a2text.fields import Fields
+from a2text.members.protocol import Fold
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """``estimator`` gets normalised texts without label markers, and one label at a time."""
+
+    estimator: Any
+    reads = ("normalised",)
+    uses_word_vectors = False
+
+    def fit_and_score(self, fold: Fold, held_out: Fields) -> np.ndarray:
+        texts, new = (
+            np.array([t.decode() for t in f["normalised"]], object) for f in (fold.fields, held_out)
+        )
+        return classifier_logits(self.estimator, texts, fold, new)
+
+
+def classifier_logits(
+    estimator: Any, features: np.ndarray, fold: Fold, new: np.ndarray
+) -> np.ndarray:
+    """Fit a copy of ``estimator`` to each label's known rows, and score ``new``."""
+    unseeded = [
+        k for k, v in estimator.get_params().items() if k.endswith("random_state") and v is None
+    ]
+    columns = []
+    for target in fold.targets.T:
+        known = np.isfinite(target)
+        model = clone(estimator).set_params(**dict.fromkeys(unseeded, fold.seed))
+        model.fit(features[known], target[known].astype(int))
+        if hasattr(model, "decision_function"):
+            columns.append(model.decision_function(new))
+        else:
+            columns.append(logit(model.predict_proba(new)[:, 1].clip(1e-4, 1 - 1e-4)))
+    return np.column_stack(columns).astype(np.float32)

@@ -1,0 +1,114 @@
+"""What the experiments share: options, corpora, resumable work and the results folder."""
+
+import argparse
+import dataclasses
+import json
+import logging
+import shlex
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tabulate import tabulate
+
+import a2text
+from a2text import research
+from experiments.machine import hardware
+from experiments.stand_ins import stand_in
+
+Row = dict[str, Any]
+Models = Mapping[str, research.Member | research.Rival]
+
+
+class Experiment:
+    def __init__(
+        self, name: str, summary: str, arguments: argparse.Namespace, argv: Sequence[str]
+    ) -> None:
+        self.options, self.quick, self.seed = arguments, arguments.quick, arguments.seed
+        self.work = arguments.work / (f"{name}-quick" if self.quick else name) / f"seed{self.seed}"
+        published = Path(__file__).parent / "results" / name
+        self.out = arguments.out or (self.work / "results" if self.quick else published)
+        self.out.mkdir(parents=True, exist_ok=True)
+        self.settings = a2text.Settings(folds=2 if self.quick else 5, seed=self.seed)
+        command = shlex.join(["python", "-m", f"experiments.{name}", *argv])
+        self._record: Row = {
+            "command": command,
+            "seed": self.seed,
+            "hardware": hardware(),
+            "tables": {},
+        }
+        self._page = [f"# {name}", summary, f"`{command}`, seed {self.seed}, on {hardware()}."]
+
+    def corpus(self, name: str, columns: a2text.Columns | None = None) -> research.Corpus:
+        return stand_in(name) if self.quick else a2text.load_corpus(name, columns)
+
+    def members(self, *names: str) -> dict[str, research.Member]:
+        return {name: research.build_member(name) for name in names}
+
+    def folds(self, corpus: research.Corpus) -> np.ndarray:
+        return research.checked_folds(corpus, self.settings.folds, self.seed)
+
+    def logits(
+        self, key: str, corpus: research.Corpus, models: Models, folds: np.ndarray, **changes: Any
+    ) -> dict[str, np.ndarray]:
+        """Held-out logits. Whatever has finished under ``key`` is not trained again."""
+        settings = dataclasses.replace(self.settings, **changes)
+        return research.held_out_logits(
+            corpus,
+            self.work / key,
+            models,
+            settings,
+            folds=folds,
+            jobs=self.options.jobs,
+            progress=True,
+        )[0]
+
+    def table(self, title: str, rows: Sequence[Row], note: str = "") -> None:
+        self._record["tables"][title] = rows
+        cells = [{key: _cell(value) for key, value in row.items()} for row in rows]
+        table = tabulate(cells, "keys", "github", disable_numparse=True)
+        self._page += filter(None, [f"## {title}", note, table])
+
+    def finish(self) -> None:
+        page = "\n\n".join(self._page) + "\n"
+        (self.out / "README.md").write_text(page, "utf-8")
+        (self.out / "results.json").write_text(json.dumps(self._record, indent=1) + "\n", "utf-8")
+        print(page)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return " to ".join(map(_cell, value))
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3f}"
+    return "" if value is None else str(value).replace("|", "\\|")
+
+
+def launcher(
+    study: Callable[[Experiment], None], name: str, summary: str | None, **more: str
+) -> Callable[[Sequence[str] | None], None]:
+    """A script's ``main``. ``more`` names options of its own, each with its help."""
+
+    def main(argv: Sequence[str] | None = None) -> None:
+        parser = argparse.ArgumentParser(f"python -m experiments.{name}", description=summary)
+        parser.add_argument("--quick", action="store_true", help="a trial on the demo sample")
+        parser.add_argument("--out", type=Path, help=f"default: experiments/results/{name}")
+        parser.add_argument(
+            "--work", type=Path, default=Path("runs/experiments"), help="kept, to resume"
+        )
+        parser.add_argument("--seed", type=int, default=0)
+        parser.add_argument("--jobs", type=int)
+        for option, text in more.items():
+            parser.add_argument(f"--{option}", help=text)
+        argv = sys.argv[1:] if argv is None else argv
+        logging.basicConfig(format="%(message)s")
+        try:
+            experiment = Experiment(name, summary or "", parser.parse_args(argv), argv)
+            study(experiment)
+        except a2text.InputError as error:
+            parser.exit(2, f"{name}: {error}\n")
+        experiment.finish()
+
+    return main
