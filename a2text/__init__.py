@@ -9,10 +9,12 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from a2text.errors import InputError
+from a2text.runtime import share_gpu
 from a2text.settings import Settings
 from a2text.version import __version__
 
 os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+share_gpu()
 
 if TYPE_CHECKING:
     from a2text.corpora.columns import Columns

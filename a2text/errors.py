@@ -1,6 +1,7 @@
 """The error that users can fix themselves, and the wording shared by its messages."""
 
 import difflib
+import importlib.util
 from collections.abc import Iterable, Sequence
 
 
@@ -24,4 +25,12 @@ def require_choice(kind: str, name: str, choices: Iterable[str]) -> None:
         raise InputError(
             f"Unknown {kind} {name!r}.{suggestion(str(name), known)} "
             f"Choose from: {', '.join(known)}."
+        )
+
+
+def require_extra(extra: str, modules: Iterable[str]) -> None:
+    if missing := [name for name in modules if importlib.util.find_spec(name) is None]:
+        raise InputError(
+            f"This needs the {extra} extra, and {listing(missing)} is not installed. "
+            f"In a2text's source folder, run: pip install '.[{extra}]'"
         )

@@ -45,6 +45,10 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         parent: str | None = None,
         author: str | None = None,
         forum: str | None = None,
+        time_limit: float | None = None,
+        encoder: str | None = None,
+        tuned_layers: int | None = None,
+        hub: str | None = None,
         abusive_words: str | None = None,
         drop_stop_words: bool = False,
         essays: str | None = None,
@@ -63,6 +67,10 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         self.parent = parent
         self.author = author
         self.forum = forum
+        self.time_limit = time_limit
+        self.encoder = encoder
+        self.tuned_layers = tuned_layers
+        self.hub = hub
         self.abusive_words = abusive_words
         self.drop_stop_words = drop_stop_words
         self.essays = essays
@@ -76,7 +84,14 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         plain = {"members": tuple(members or ()), "folds": int(self.folds), "seed": int(self.seed)}
         settings = from_options(Settings, self.get_params() | plain)
         corpus = corpus_from_frame(X, y, groups, from_options(Columns, self.get_params()))
-        run = train(corpus, self._scratch(), settings, jobs=self.jobs, progress=self.verbose)
+        run = train(
+            corpus,
+            self._scratch(),
+            settings,
+            jobs=self.jobs,
+            time_limit=self.time_limit,
+            progress=self.verbose,
+        )
         return self._adopt(run)
 
     def _scratch(self) -> Path:

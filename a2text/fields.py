@@ -1,7 +1,8 @@
 """Fields: what members read, as tensors in the graph or as arrays for a whole corpus."""
 
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -20,22 +21,29 @@ Fields = Mapping[str, Any]
 SIGNAL_GLOSSARY = "signal_glossary"
 
 
-def graph_fields(
-    names: Iterable[str], inputs: Mapping[str, tf.Tensor], options: TextOptions
-) -> dict[str, Any]:
-    """The one text path, from raw strings to the named fields."""
-    analysis = RowAnalysis(inputs, options)
-    return {name: operator.attrgetter(name)(analysis) for name in names}
+@dataclass(frozen=True)
+class TextPath:
+    """The one way from raw strings to fields. ``modules`` give those of pretrained models."""
+
+    options: TextOptions = AS_WRITTEN
+    modules: Mapping[str, Callable[[RowAnalysis], Any]] = field(default_factory=dict)
+
+    def __call__(self, names: Iterable[str], inputs: Mapping[str, tf.Tensor]) -> dict[str, Any]:
+        rows = RowAnalysis(inputs, self.options)
+        return {name: self.modules.get(name, operator.attrgetter(name))(rows) for name in names}
+
+
+PLAIN = TextPath()
 
 
 def corpus_fields(
-    names: Iterable[str], columns: Mapping[str, np.ndarray], options: TextOptions = AS_WRITTEN
+    names: Iterable[str], columns: Mapping[str, np.ndarray], path: TextPath = PLAIN
 ) -> dict[str, Any]:
     """Run the text path over a corpus, keeping the results as NumPy arrays."""
     wanted = sorted(names)
     naming = ["signal_names"] if "signals" in wanted else []
     analyse = tf.function(
-        lambda inputs: graph_fields(wanted + naming, inputs, options), autograph=False
+        lambda inputs: path(wanted + naming, inputs), autograph=False
     ).get_concrete_function({name: tf.TensorSpec([None], tf.string) for name in columns})
     parts = []
     glossary: dict[int, str] = {}
@@ -56,7 +64,7 @@ def corpus_fields(
 
 
 def take(fields: Fields, rows: np.ndarray) -> dict[str, Any]:
-    return tf.nest.map_structure(lambda field: field[rows], dict(fields))
+    return tf.nest.map_structure(lambda values: values[rows], dict(fields))
 
 
 def concatenate(parts: Sequence[Fields], names: Iterable[str]) -> dict[str, Any]:
@@ -65,19 +73,23 @@ def concatenate(parts: Sequence[Fields], names: Iterable[str]) -> dict[str, Any]
 
 def tensor_batches(fields: Fields, rows: np.ndarray, size: int) -> Iterator[dict[str, Any]]:
     for start in range(0, len(rows), size):
-        yield tf.nest.map_structure(_to_tensor, take(fields, rows[start : start + size]))
+        yield to_tensors(take(fields, rows[start : start + size]))
 
 
-def _to_tensor(field: Ragged | np.ndarray) -> tf.RaggedTensor | tf.Tensor:
-    if isinstance(field, Ragged):
-        return tf.RaggedTensor.from_row_splits(field.values, field.row_splits, validate=False)
-    return tf.constant(field)
+def to_tensors(fields: Fields) -> dict[str, Any]:
+    return tf.nest.map_structure(_to_tensor, dict(fields))
 
 
-def _to_array(field: tf.RaggedTensor | tf.Tensor) -> Ragged | np.ndarray:
-    if isinstance(field, tf.RaggedTensor):
-        return Ragged(field.values.numpy(), field.row_splits.numpy())
-    return field.numpy()
+def _to_tensor(values: Ragged | np.ndarray) -> tf.RaggedTensor | tf.Tensor:
+    if isinstance(values, Ragged):
+        return tf.RaggedTensor.from_row_splits(values.values, values.row_splits, validate=False)
+    return tf.constant(values)
+
+
+def _to_array(values: tf.RaggedTensor | tf.Tensor) -> Ragged | np.ndarray:
+    if isinstance(values, tf.RaggedTensor):
+        return Ragged(values.values.numpy(), values.row_splits.numpy())
+    return values.numpy()
 
 
 def _concatenate(*parts: Any) -> Ragged | np.ndarray:

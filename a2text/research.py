@@ -11,7 +11,6 @@ from a2text.members.cascade import Cascade
 from a2text.members.characters import CharacterMember
 from a2text.members.protocol import Fold, Member, Rival, State
 from a2text.members.side_network import SideNetwork
-from a2text.members.table import build_member
 from a2text.members.words import WordMember
 from a2text.runs.comparing import held_out_logits
 from a2text.runs.folding import checked_folds
@@ -29,7 +28,6 @@ __all__ = [
     "SideNetwork",
     "State",
     "WordMember",
-    "build_member",
     "checked_folds",
     "classifier_logits",
     "concatenate_views",

@@ -1,5 +1,6 @@
 """Running independent jobs in worker processes."""
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -7,7 +8,7 @@ import time
 import warnings
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
@@ -23,6 +24,18 @@ class Job:
     arguments: tuple[Any, ...]
 
 
+class Workers(Protocol):
+    def run(self, jobs: list[Job], deadline: float | None = None) -> Iterator[tuple[Any, Any]]:
+        """Start the jobs in order, and yield each one's key and result as it ends.
+
+        At ``deadline``, on the clock of ``time.time``, whatever has not ended is given up.
+        """
+
+
+def time_left(deadline: float | None) -> float | None:
+    return None if deadline is None else max(deadline - time.time(), 0.0)
+
+
 class LocalWorkers:
     """Single-threaded worker processes, so that results do not depend on how many there are."""
 
@@ -30,8 +43,7 @@ class LocalWorkers:
         self.count = count
         self._prepare = prepare
 
-    def run(self, jobs: list[Job]) -> Iterator[tuple[Any, Any]]:
-        """Start the jobs in order, and yield each one's key and result as it ends."""
+    def run(self, jobs: list[Job], deadline: float | None = None) -> Iterator[tuple[Any, Any]]:
         with joblib.parallel_config(
             "loky", inner_max_num_threads=1, initializer=_start_worker, initargs=(self._prepare,)
         ):
@@ -46,7 +58,13 @@ class LocalWorkers:
         warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         warnings.filterwarnings("ignore", r".*tasks .*(have been|not used)", module="joblib")
         try:
-            yield from parallel(joblib.delayed(run_job)(job) for job in jobs)
+            # joblib's timeout counts from the last result, so it is set again after each.
+            parallel.timeout = time_left(deadline)
+            for result in parallel(joblib.delayed(run_job)(job) for job in jobs):
+                yield result
+                parallel.timeout = time_left(deadline)
+        except multiprocessing.TimeoutError:
+            return
         except TerminatedWorkerError as error:
             raise JobError("A worker process died, perhaps for lack of memory.") from error
 

@@ -55,7 +55,7 @@ def systems(experiment: Experiment, sides: dict[str, Corpus]) -> Models:
         compared
         if experiment.quick
         else {
-            "label history alone": research.build_member("history"),
+            "label history alone": "history",
             "CNN": CNN,
             "CUE-CNN": Cascade(roles=("author",)),
             **compared,

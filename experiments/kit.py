@@ -19,7 +19,7 @@ from experiments.machine import hardware
 from experiments.stand_ins import stand_in
 
 Row = dict[str, Any]
-Models = Mapping[str, research.Member | research.Rival]
+Models = Mapping[str, research.Member | research.Rival | str]
 
 
 class Experiment:
@@ -43,9 +43,6 @@ class Experiment:
 
     def corpus(self, name: str, columns: a2text.Columns | None = None) -> research.Corpus:
         return stand_in(name) if self.quick else a2text.load_corpus(name, columns)
-
-    def members(self, *names: str) -> dict[str, research.Member]:
-        return {name: research.build_member(name) for name in names}
 
     def folds(self, corpus: research.Corpus) -> np.ndarray:
         return research.checked_folds(corpus, self.settings.folds, self.seed)

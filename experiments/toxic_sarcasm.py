@@ -47,7 +47,7 @@ class Study:
         used = self.held | (self.part == only if only else True)
         folds = np.where(self.held[used], 0, -1)
         found = self.experiment.logits(
-            key, corpus.take(used), self.experiment.members(*self.names), folds
+            key, corpus.take(used), {name: name for name in self.names}, folds
         )
         together = np.stack([logits[folds == 0] for logits in found.values()], 2)
         # The gold set has no say in any combiner.
@@ -99,7 +99,7 @@ def text_options(study: Study) -> None:
         for index, label in enumerate(SOURCES):
             used = study.part == label
             corpus, held = study.one_label(index).take(used), study.held[used]
-            models = experiment.members(*("word_cnn", "tfidf")[experiment.quick :])
+            models = {name: name for name in ("word_cnn", "tfidf")[experiment.quick :]}
             found = experiment.logits(
                 f"{label} {title}", corpus, models, np.where(held, 0, -1), **change
             )

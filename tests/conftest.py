@@ -25,6 +25,13 @@ def toy_run(toy_file):
     return a2text.train(a2text.load_corpus(toy_file), toy_file.parent / "run", settings, jobs=1)
 
 
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    from tests.pretrained import save_encoder
+
+    return save_encoder(tmp_path_factory.mktemp("encoder"))
+
+
 @pytest.fixture
 def cli(capsys):
     """Runs a command in this process, and returns its status, stdout and stderr."""

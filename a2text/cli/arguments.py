@@ -74,6 +74,10 @@ def build_parser() -> argparse.ArgumentParser:
         "--abusive-words", metavar=f"{PACKAGED}|FILE", help="fold them into one token"
     )
     model.add_argument("--drop-stop-words", action="store_true")
+    pretrained = train.add_argument_group("pretrained models")
+    pretrained.add_argument("--encoder", metavar="NAME", help="a Hugging Face name or a folder")
+    pretrained.add_argument("--tuned-layers", type=int, metavar="N", help="the top N; default: 6")
+    pretrained.add_argument("--hub", metavar="HANDLE", help="a TensorFlow Hub text embedding")
     context = train.add_argument_group("context")
     context.add_argument("--no-context", action="store_true", help="ignore a corpus's own context")
     context.add_argument("--essays", metavar="FILE", help="Big Five essays, for cascade")
@@ -81,6 +85,7 @@ def build_parser() -> argparse.ArgumentParser:
     context.add_argument("--history", metavar="FILE", help="unlabelled comments, for cascade")
     work = train.add_argument_group("work")
     work.add_argument("--jobs", type=int, metavar="N", help="default: one a core, up to 8")
+    work.add_argument("--time-limit", type=float, metavar="SECONDS", help="skip what does not fit")
 
     predict = command("predict", "add a probability and a prediction to every row")
     predict.add_argument("file", metavar="FILE", help="a table or plain lines; - for stdin")

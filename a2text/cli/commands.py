@@ -17,6 +17,8 @@ def _columns(arguments: Namespace) -> Columns:
 def train(arguments: Namespace) -> None:
     settings = from_options(Settings, vars(arguments))
 
+    import psutil
+
     from a2text.corpora.loading import load_corpus
     from a2text.report.tables import leaderboard
     from a2text.runs import training
@@ -27,6 +29,8 @@ def train(arguments: Namespace) -> None:
         arguments.out,
         settings,
         jobs=arguments.jobs,
+        time_limit=arguments.time_limit,
+        started=psutil.Process().create_time(),
         overwrite=arguments.overwrite,
         progress=True,
     )

@@ -11,7 +11,7 @@ from sklearn.preprocessing import normalize
 
 from a2text.corpora.corpus import Corpus
 from a2text.embeddings.authors import Owners, borrow_from_similar, fuse_by_cca
-from a2text.fields import Fields, concatenate, corpus_fields
+from a2text.fields import Fields, TextPath, concatenate, corpus_fields
 from a2text.members.network import Encoder
 from a2text.members.protocol import Fold, State
 from a2text.members.side_network import SideNetwork
@@ -48,7 +48,7 @@ class Cascade(WordMember):
     def adapt(self, fold: Fold) -> State:
         state, comments = super().adapt(fold), fold.fields
         if self.history is not None:
-            more = corpus_fields(self.reads, self.history.inputs, self.options)
+            more = corpus_fields(self.reads, self.history.inputs, TextPath(self.options))
             comments = concatenate([comments, more], self.reads)
         for role in self.roles:
             owners = Owners(comments[role])

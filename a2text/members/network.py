@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 import keras
 import numpy as np
 import tensorflow as tf
-from scipy.special import logit
 
 from a2text.fields import Fields, tensor_batches
 from a2text.members.protocol import Fold, Scorer, State
@@ -48,8 +47,7 @@ class NetworkMember(ABC):
 
     def fit(self, fold: Fold) -> State:
         state = self.adapt(fold)
-        positives, known = np.nansum(fold.targets, 0), np.isfinite(fold.targets).sum(0)
-        state["prior"] = logit((positives + 1) / (known + 2)).astype(np.float32)
+        state["prior"] = fold.prior()
         inputs = self.training_inputs(state, fold)
         keras.utils.set_random_seed(fold.seed)
         model = self._network(state)

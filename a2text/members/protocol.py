@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import tensorflow as tf
+from scipy.special import logit
 
 from a2text.fields import Fields
 from ensembles.folds import assign_folds
@@ -28,6 +29,11 @@ class Fold:
     seed: int
     word_vectors: State = field(default_factory=dict)
     prepared: State = field(default_factory=dict)
+
+    def prior(self) -> np.ndarray:
+        """The logit of each label's base rate."""
+        positives, known = np.nansum(self.targets, 0), np.isfinite(self.targets).sum(0)
+        return logit((positives + 1) / (known + 2)).astype(np.float32)
 
     def split(self) -> tuple[np.ndarray, np.ndarray]:
         """Rows to learn from and rows to validate on, with copies kept on one side."""
@@ -60,6 +66,16 @@ class Prepares(Protocol):
 
     def prepare(self, seed: int) -> State:
         """What every fold gets as ``prepared``."""
+
+
+@runtime_checkable
+class Caches(Protocol):
+    """A member whose frozen layers can be run once for all folds."""
+
+    def worth_caching(self, fields: Fields) -> bool: ...
+
+    def cache(self, fields: Fields) -> dict[str, Any]:
+        """More fields for these rows, which ``fit`` will find beside those that it reads."""
 
 
 @runtime_checkable

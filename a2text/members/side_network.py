@@ -5,7 +5,7 @@ from keras import layers
 
 from a2text.corpora.corpus import Corpus
 from a2text.embeddings.words import train_word_vectors
-from a2text.fields import corpus_fields
+from a2text.fields import TextPath, corpus_fields
 from a2text.members.protocol import Fold, State
 from a2text.members.words import WordMember
 from a2text.networks.fitting import Schedule
@@ -22,6 +22,6 @@ class SideNetwork(WordMember):
         return inputs, layers.Dense(32, activation="tanh")(features)
 
     def learn(self, corpus: Corpus, seed: int, options: TextOptions = AS_WRITTEN) -> State:
-        fields = corpus_fields(self.reads, {"text": corpus.texts}, options)
+        fields = corpus_fields(self.reads, {"text": corpus.texts}, TextPath(options))
         vectors = train_word_vectors(fields["words"], "word2vec", seed)
         return self.fit(Fold(fields, corpus.targets, corpus.groups, seed, vectors))

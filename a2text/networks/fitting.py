@@ -53,7 +53,7 @@ def fit_network(
         (np.count_nonzero(values, 1) for values in inputs.values() if _is_sequence(values)),
         start=np.zeros(len(targets), np.int64),
     )
-    batches = _shuffled_batches(training, lengths, batch_size, np.random.default_rng(seed))
+    batches = shuffled_batches(training, lengths, batch_size, np.random.default_rng(seed))
     by_length = validation[np.argsort(lengths[validation], kind="stable")]
     validation_batches = np.array_split(by_length, 1 + len(by_length) // 256)
     trainer = _Trainer(model, inputs, targets, schedule.learning_rate, decay=1 - 4 / steps)
@@ -78,7 +78,7 @@ def _is_sequence(values: np.ndarray) -> bool:
     return values.ndim == 2 and values.dtype.kind == "i"
 
 
-def _shuffled_batches(
+def shuffled_batches(
     rows: np.ndarray, lengths: np.ndarray, size: int, random: np.random.Generator
 ) -> Iterator[np.ndarray]:
     while True:

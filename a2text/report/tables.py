@@ -39,6 +39,11 @@ def leaderboard(metrics: dict[str, Any], served: list[str]) -> str:
         f"Out-of-fold scores on {metrics['stack']['rows']:,} rows, ± the spread across folds",
         score_table("model", {"stack": metrics["stack"], **dict(ranked)}, exported=exported),
     ]
+    if skipped := metrics.get("skipped"):
+        parts.append(
+            f"Skipped for lack of time: {', '.join(skipped)}. Repeat the command with a longer "
+            "--time-limit, or none, to go on from here."
+        )
     sources = metrics.get("sources", {})
     for name, scores in sources.items():
         parts += label_table(scores, name) or [score_table("source", {name: scores})]

@@ -1,26 +1,29 @@
 """Scoring models on the same folds, with no export: the engine of experiments."""
 
+import dataclasses
 import hashlib
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from a2text.corpora.corpus import Corpus
+from a2text.errors import InputError
 from a2text.members.protocol import Member, Rival
-from a2text.runs.folder import locked_folder
+from a2text.members.table import assemble
+from a2text.runs.folder import checked_names, locked_folder
 from a2text.runs.folding import checked_folds
 from a2text.runs.out_of_fold import OutOfFold
 from a2text.runs.workers import local_workers
 from a2text.settings import Settings
-from a2text.text.options import text_options
 
 
 def held_out_logits(
     corpus: Corpus,
     out: str | os.PathLike[str],
-    models: Mapping[str, Member | Rival],
+    models: Mapping[str, Member | Rival | str],
     settings: Settings | None = None,
     *,
     folds: np.ndarray | None = None,
@@ -29,16 +32,22 @@ def held_out_logits(
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """Each model's logits ``[rows, labels]``, and the folds. Work in ``out`` is resumed by name.
 
-    ``folds`` may give each row's fold. Rows of fold -1 are only trained on, and get NaN.
+    A model may be a built-in member's name. ``folds`` may give each row's fold.
+    Rows of fold -1 are only trained on, and get NaN.
     """
     settings = settings or Settings()
     if folds is None:
         folds = checked_folds(corpus, settings.folds, settings.seed)
     assignment = hashlib.sha256(folds.astype(np.int64).tobytes()).hexdigest()
-    options = text_options(settings)
-    recorded = settings.shared() | options.describe() | {"folds_sha256": assignment}
+    built = assemble([model for model in models.values() if isinstance(model, str)], settings)
+    keys = {name: re.sub(r"\W+", "_", name) for name in models}
+    members = {keys[n]: built.members[m] if isinstance(m, str) else m for n, m in models.items()}
+    if len(members) < len(models):
+        raise InputError("The models' names must differ in more than their punctuation.")
+    team = dataclasses.replace(built, members=dict(checked_names(members)))
+    recorded = settings.shared() | team.text_path.options.describe() | team.recorded
     with locked_folder(Path(out)) as folder:
-        folder.begin(recorded, corpus.describe(), False)
-        work = OutOfFold(folder, corpus, folds, models, settings, options)
-        work.train(local_workers(jobs), progress)
-        return {name: work.logits(name) for name in models}, folds
+        folder.begin(recorded | {"folds_sha256": assignment}, corpus.describe(), False)
+        work = OutOfFold(folder, corpus, folds, team, settings)
+        work.train(list(members), local_workers(jobs), progress)
+        return {name: work.logits(key) for name, key in keys.items()}, folds

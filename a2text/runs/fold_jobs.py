@@ -1,8 +1,10 @@
 """What a worker does: one member, or the word vectors, on one fold."""
 
+import dataclasses
 import gc
 import time
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import keras
@@ -25,6 +27,9 @@ class FoldedCorpus:
     # Each row's fold, counting from 0. A row of fold -1 is always trained on.
     folds: np.ndarray
 
+    def narrowed(self, names: Iterable[str]) -> "FoldedCorpus":
+        return dataclasses.replace(self, fields={name: self.fields[name] for name in names})
+
 
 def job_seed(seed: int, name: str, fold: int) -> int:
     """A seed that depends on neither the other members nor the order of the jobs."""
@@ -42,13 +47,16 @@ def fit_member(
     word_vectors: State,
     prepared: State,
     seed: int,
+    cached: Fields | None = None,
 ) -> State:
     """The member's state, with its logits for the rows that it did not see."""
     started = time.monotonic()
-    fields = {name: corpus.fields[name] for name in member.reads}
+    fields = corpus.narrowed(member.reads).fields
     held = corpus.folds == fold
     targets, groups = corpus.targets[~held], corpus.groups[~held]
-    training = Fold(take(fields, ~held), targets, groups, seed, word_vectors, prepared)
+    training = Fold(
+        take({**fields, **(cached or {})}, ~held), targets, groups, seed, word_vectors, prepared
+    )
     if isinstance(member, Rival):
         state, logits = {}, member.fit_and_score(training, take(fields, held))
     else:

@@ -3,11 +3,12 @@
 import hashlib
 import importlib.metadata
 import json
+import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import filelock
 import numpy as np
@@ -30,6 +31,9 @@ _RESULTS = (STACK, MODEL, OUT_OF_FOLD, TRAINED_ROWS, SIGNALS)
 _LOCK = ".lock"
 _PACKAGES = ("tensorflow", "tensorflow-text", "keras", "scikit-learn", "gensim", "numpy")
 
+_KEPT_NAMES = ("stack", "word_vectors")
+
+Model = TypeVar("Model")
 Arrays = dict[str, np.ndarray]
 
 
@@ -90,6 +94,9 @@ class RunFolder:
             return read_arrays(self._piece(name, fold))
         except (OSError, ValueError, EOFError, zipfile.BadZipFile):
             return None
+
+    def has(self, name: str, fold: int) -> bool:
+        return self.saved(name, fold) is not None
 
     def save(self, name: str, fold: int, arrays: Arrays) -> None:
         with replacing(self._piece(name, fold)) as partial, partial.open("wb") as file:
@@ -159,8 +166,20 @@ class RunFolder:
             )
 
 
-@contextmanager
-def locked_folder(path: Path) -> Iterator[RunFolder]:
+def checked_names(models: Mapping[str, Model], taken: Collection[str] = ()) -> Mapping[str, Model]:
+    """A model's name becomes a folder, and one of the SavedModel's outputs."""
+    for name in models:
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name) or name.lower() in (
+            *taken,
+            *_KEPT_NAMES,
+        ):
+            raise InputError(
+                f"A model cannot be named {name!r}: use a new name of letters, digits and _."
+            )
+    return models
+
+
+def require_trainable(path: Path) -> None:
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file, and a run needs a folder.")
     names = [entry.name for entry in path.glob("*") if entry.suffix != PARTIAL_SUFFIX]
@@ -170,6 +189,11 @@ def locked_folder(path: Path) -> Iterator[RunFolder]:
             read_description(path)
         except InputError as error:
             raise InputError(f"{error} It is not empty: choose another folder.") from None
+
+
+@contextmanager
+def locked_folder(path: Path) -> Iterator[RunFolder]:
+    require_trainable(path)
     path.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(path / _LOCK, blocking=False)
     try:

@@ -1,14 +1,16 @@
 """Training every member on every fold, saving each as it ends and skipping those already saved."""
 
 import logging
-from collections.abc import Mapping
+import time
+from collections.abc import Sequence
 
 import numpy as np
 from tqdm import tqdm
 
 from a2text.corpora.corpus import Corpus
-from a2text.fields import corpus_fields
-from a2text.members.protocol import Member, Prepares, Rival, State
+from a2text.fields import Fields, concatenate, corpus_fields, take
+from a2text.members.protocol import Caches, Prepares, State
+from a2text.members.table import Team
 from a2text.runs.fold_jobs import (
     HELD_OUT_LOGITS,
     WORD_VECTORS,
@@ -19,12 +21,12 @@ from a2text.runs.fold_jobs import (
 )
 from a2text.runs.folder import RunFolder
 from a2text.settings import Settings
-from a2text.text.options import TextOptions
-from ensembles.jobs import Job, LocalWorkers
+from ensembles.jobs import Job, Workers
 
 log = logging.getLogger(__name__)
 
 _PREPARED = ".prepared"
+_ROWS_CACHED_TOGETHER = 4096
 
 # The name of a member or of something that members need, and a fold.
 Piece = tuple[str, int]
@@ -32,57 +34,75 @@ Piece = tuple[str, int]
 
 class OutOfFold:
     def __init__(
-        self,
-        folder: RunFolder,
-        corpus: Corpus,
-        folds: np.ndarray,
-        members: Mapping[str, Member | Rival],
-        settings: Settings,
-        options: TextOptions,
+        self, folder: RunFolder, corpus: Corpus, folds: np.ndarray, team: Team, settings: Settings
     ) -> None:
-        self.folder, self.members, self._settings = folder, members, settings
-        self.options = options
+        self.folder, self.team, self._settings = folder, team, settings
         self._folds = range(folds.max() + 1)
         log.info("Analysing %s texts.", f"{len(corpus):,}")
-        fields = corpus_fields(
-            {f for one in members.values() for f in one.reads}, corpus.inputs, options
-        )
+        reads = {field for member in team.members.values() for field in member.reads}
+        fields = corpus_fields(reads, corpus.inputs, team.text_path)
         self.corpus = FoldedCorpus(fields, corpus.targets, corpus.groups, folds)
 
-    def train(self, workers: LocalWorkers, progress: bool) -> None:
-        # Dearest first, so that no core is left with one long job at the end.
-        wanted = [(name, fold) for name in reversed(list(self.members)) for fold in self._folds]
-        missing = [piece for piece in wanted if self.folder.saved(*piece) is None]
-        needed = dict.fromkeys(need for piece in missing for need in self._needs(*piece).values())
-        first = [need for need in needed if self.folder.saved(*need) is None]
-        later = [piece for piece in missing if set(self._needs(*piece).values()) & set(first)]
-        first += [piece for piece in missing if piece not in later]
+    def missing(self, names: Sequence[str]) -> list[Piece]:
+        pieces = [(name, fold) for name in names for fold in self._folds]
+        return [piece for piece in pieces if not self.folder.has(*piece)]
+
+    def train(
+        self, names: Sequence[str], workers: Workers, progress: bool, deadline: float | None = None
+    ) -> None:
+        """``names`` are cheapest first."""
+        # The dearest start first, so that no core is left with one long job at the end.
+        fits = self.missing(names[::-1])
+        needed = dict.fromkeys(need for piece in fits for need in self._needs(*piece).values())
+        first = [need for need in needed if not self.folder.has(*need)]
+        # The cheapest member fills the gaps while the others wait for what they need.
+        first += [fit for fit in fits if first and fit[0] == names[0] and not self._needs(*fit)]
+        later = [fit for fit in fits if fit not in first]
         total = len(first) + len(later)
         with tqdm(
             total=total, desc="Training", unit="fit", disable=not (progress and total)
         ) as bar:
             for stage in filter(None, (first, later)):
-                for (name, fold), state in workers.run([self._job(*piece) for piece in stage]):
+                members = dict.fromkeys(name for name, _ in stage)
+                cached = {name: self._cache(name, workers, deadline) for name in members}
+                if deadline is not None and time.time() >= deadline:
+                    return
+                jobs = [self._job(name, fold, cached[name]) for name, fold in stage]
+                for (name, fold), state in workers.run(jobs, deadline):
                     self.folder.save(name, fold, state)
                     bar.set_postfix_str(f"{name}, fold {fold + 1}", refresh=False)
                     bar.update()
 
     def _needs(self, name: str, fold: int) -> dict[str, Piece]:
-        member = self.members[name]
+        member = self.team.members[name]
         needs = {_PREPARED: (name + _PREPARED, 0)} if isinstance(member, Prepares) else {}
         return needs | ({WORD_VECTORS: (WORD_VECTORS, fold)} if member.uses_word_vectors else {})
 
-    def _job(self, name: str, fold: int) -> Job:
+    def _cache(self, name: str, workers: Workers, deadline: float | None) -> Fields:
+        member = self.team.members.get(name)
+        if member is None or not isinstance(member, Caches):
+            return {}
+        fields, rows = self.corpus.narrowed(member.reads).fields, np.arange(len(self.corpus.folds))
+        if not member.worth_caching(fields):
+            return {}
+        parts = np.array_split(rows, 1 + len(rows) // _ROWS_CACHED_TOGETHER)
+        jobs = [Job(i, name, member.cache, (take(fields, part),)) for i, part in enumerate(parts)]
+        done = dict(workers.run(jobs, deadline))
+        return (
+            concatenate([done[job.key] for job in jobs], done[0]) if len(done) == len(jobs) else {}
+        )
+
+    def _job(self, name: str, fold: int, cached: Fields) -> Job:
         title, seed = f"{name} on fold {fold + 1}", job_seed(self._settings.seed, name, fold)
         if name == WORD_VECTORS:
             method = self._settings.embedding
             return Job((name, fold), title, fit_word_vectors, (self.corpus, fold, method, seed))
-        member = self.members[name.removesuffix(_PREPARED)]
+        member = self.team.members[name.removesuffix(_PREPARED)]
         if name.endswith(_PREPARED) and isinstance(member, Prepares):
             return Job((name, fold), name, member.prepare, (seed,))
         have = {kind: self.folder.saved(*need) for kind, need in self._needs(name, fold).items()}
-        given = (have.get(WORD_VECTORS, {}), have.get(_PREPARED, {}))
-        return Job((name, fold), title, fit_member, (self.corpus, fold, member, *given, seed))
+        given = (have.get(WORD_VECTORS, {}), have.get(_PREPARED, {}), seed, cached)
+        return Job((name, fold), title, fit_member, (self.corpus, fold, member, *given))
 
     def states(self, name: str) -> list[State]:
         saved = [self.folder.saved(name, fold) for fold in self._folds]

@@ -13,9 +13,11 @@ from a2text.runs.serving import save_model
 from a2text.runs.stacking import build_stack
 
 
-def publish(work: OutOfFold, corpus: Corpus, side: SideCorpora) -> None:
-    members = {name: one for name, one in work.members.items() if not isinstance(one, Rival)}
-    logits = {name: work.logits(name) for name in work.members}
+def publish(work: OutOfFold, names: list[str], corpus: Corpus, side: SideCorpora) -> None:
+    """``names`` are the members that were finished."""
+    team = work.team
+    members = {n: one for n in names if not isinstance(one := team.members[n], Rival)}
+    logits = {name: work.logits(name) for name in names}
     stack = build_stack(corpus, work.corpus.folds, logits, list(members))
     weights = stack.served_weights()
     card = {
@@ -30,7 +32,9 @@ def publish(work: OutOfFold, corpus: Corpus, side: SideCorpora) -> None:
             for x, c in zip(corpus.labels, stack.combiners, strict=True)
         ],
     }
-    with work.folder.publishing(stack.describe(), stack.metrics) as staging:
+    skipped = [name for name in team.members if name not in names]
+    metrics = stack.metrics | ({"skipped": skipped} if skipped else {})
+    with work.folder.publishing(stack.describe(), metrics) as staging:
         served = {name: (members[name], work.states(name)) for name in weights}
         save_model(
             staging / folder.MODEL,
@@ -39,7 +43,7 @@ def publish(work: OutOfFold, corpus: Corpus, side: SideCorpora) -> None:
             stack.combiners,
             [*corpus.inputs],
             card,
-            work.options,
+            team.text_path,
         )
         np.savez(staging / folder.OUT_OF_FOLD, allow_pickle=False, **stack.out_of_fold)
         prints = corpus.fingerprints
@@ -51,7 +55,7 @@ def publish(work: OutOfFold, corpus: Corpus, side: SideCorpora) -> None:
             words=prints.words.values,
             row_splits=prints.words.row_splits,
         )
-        if "a2text" in work.members:
+        if "a2text" in names:
             fields = work.corpus.fields
             chosen = [state["signals"] for state in work.states("a2text")]
             table = signal_table(

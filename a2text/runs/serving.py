@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from a2text.fields import graph_fields
+from a2text.fields import PLAIN, TextPath
 from a2text.members.protocol import Member, State
-from a2text.text.options import AS_WRITTEN, TextOptions
 from ensembles.combining import Combiner
 
 
@@ -21,7 +20,7 @@ def save_model(
     combiners: Sequence[Combiner],
     roles: Sequence[str],
     card: dict[str, Any],
-    options: TextOptions = AS_WRITTEN,
+    text_path: TextPath = PLAIN,
 ) -> None:
     """``weights`` gives each served member's weight for each label."""
     scorers = {name: member.scorer(states) for name, (member, states) in members.items()}
@@ -33,7 +32,7 @@ def save_model(
     def member_logits(inputs: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
         # Convolutions refuse an empty batch, so there is always one more row than was sent.
         padded = {role: tf.concat([values, [""]], 0) for role, values in inputs.items()}
-        fields = graph_fields(reads, padded, options)
+        fields = text_path(reads, padded)
         return {name: score(fields)[:-1] for name, score in scorers.items()}
 
     def stack(**inputs: tf.Tensor) -> dict[str, tf.Tensor]:
@@ -49,6 +48,7 @@ def save_model(
     }
     root = tf.Module()
     root.weights = list(signatures["serving_default"].variables)
+    root.modules = [module for name, module in text_path.modules.items() if name in reads]
     saving = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     try:
         tf.saved_model.save(root, str(path), signatures, saving)

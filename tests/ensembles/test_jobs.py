@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -35,3 +36,7 @@ def test_the_package_imports_neither_tensorflow_nor_a2text():
         "sys.exit(bool({'tensorflow', 'a2text'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_jobs_that_have_not_ended_by_the_deadline_are_given_up():
+    assert list(WORKERS.run([Job(0, "", time.sleep, (600,))], deadline=time.time())) == []

@@ -88,3 +88,18 @@ def test_riloff_joins_its_two_files(place):
 def test_a_misspelt_name_gets_the_nearest():
     with pytest.raises(InputError, match="Did you mean 'headlines'"):
         load_corpus("headline")
+
+
+def test_jigsaws_enriched_rows_are_trained_on_but_not_scored(place):
+    header = "comment_text,toxic,severe_toxic,obscene,threat,insult,identity_hate,sample\n"
+    place(
+        "jigsaw/train_merged.csv", header + "a,0,0,0,0,0,0,random\nb,1,0,0,0,1,0,toxic_enriched\n"
+    )
+    corpus = load_corpus("jigsaw")
+    assert corpus.targets.sum(1).tolist() == [0, 2]
+    assert corpus.origins["scored"].tolist() == [True, False]
+
+
+def test_hostile_or_antagonising_stands_for_toxic(place):
+    place("ucc/val.csv", "comment,antagonize,hostile,sarcastic\na,1,0,0\nb,0,1,1\nc,0,0,1\n")
+    assert load_corpus("ucc").targets.tolist() == [[1, 0], [1, 1], [0, 1]]

@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 
 from a2text.fields import corpus_fields, tensor_batches
-from a2text.members.table import build_member
+from a2text.members.table import assemble
 from a2text.runs.fold_jobs import (
     HELD_OUT_LOGITS,
     SECONDS,
@@ -18,6 +18,7 @@ from a2text.settings import MEMBERS, Settings
 from ensembles.combining import Combiner
 from ensembles.metrics import roc_auc
 from tests import toy
+from tests.pretrained import save_hub_module
 
 ROWS = 300
 HELD_OUT = np.arange(ROWS) >= 240
@@ -30,21 +31,32 @@ def rows_with_cue(held_out_seed=0):
     cued = (frame["label"] == "sarcastic").to_numpy(np.float32)
     # The second label is the first's opposite, and is unknown on half of the rows.
     targets = np.column_stack([cued, np.where(np.arange(ROWS) % 4 < 2, 1 - cued, np.nan)])
-    return {"text": frame["text"].to_numpy(object)}, targets.astype(np.float32)
+    texts = frame["text"].to_numpy(object)
+    names = np.array([f"name {i % 6} {held_out_seed * (i >= 240)}" for i in range(ROWS)], object)
+    names[: len(toy.AWKWARD)] = toy.AWKWARD
+    inputs = {"text": texts, "parent": "earlier\x1e" + texts, "author": names, "forum": names}
+    inputs["parent"][: len(toy.AWKWARD)] = toy.AWKWARD[::-1]
+    return inputs, targets.astype(np.float32)
 
 
-def fit(member, inputs, targets):
-    fields = corpus_fields(member.reads, inputs)
+def fit(team, inputs, targets):
+    (member,) = team.members.values()
+    fields = corpus_fields(member.reads, inputs, team.text_path)
     corpus = FoldedCorpus(fields, targets, np.arange(ROWS), np.where(HELD_OUT, 0, 1))
     vectors = fit_word_vectors(corpus, 0, "word2vec", 0) if member.uses_word_vectors else {}
-    return fields, fit_member(corpus, 0, member, vectors, seed=0)
+    return fields, fit_member(corpus, 0, member, vectors, {}, seed=0)
 
 
 @pytest.fixture(scope="module", params=MEMBERS)
-def fitted(request):
-    member = build_member(request.param, Settings())
+def fitted(request, tmp_path_factory):
+    settings = Settings()
+    if request.param == "encoder":
+        settings = Settings(encoder=request.getfixturevalue("tiny_encoder"))
+    if request.param == "hub":
+        settings = Settings(hub=save_hub_module(tmp_path_factory.mktemp("hub")))
+    team = assemble([request.param], settings)
     inputs, targets = rows_with_cue()
-    return member, inputs, targets, *fit(member, inputs, targets)
+    return team, inputs, targets, *fit(team, inputs, targets)
 
 
 def test_it_learns_a_planted_cue_for_each_label(fitted):
@@ -55,20 +67,29 @@ def test_it_learns_a_planted_cue_for_each_label(fitted):
 
 
 def test_held_out_rows_change_nothing_that_is_fitted(fitted):
-    member, _, _, _, state = fitted
+    team, _, _, _, state = fitted
     inputs, targets = rows_with_cue(held_out_seed=1)
     targets[HELD_OUT] = 1 - targets[HELD_OUT]
-    _, again = fit(member, inputs, targets)
+    _, again = fit(team, inputs, targets)
     assert (again[HELD_OUT_LOGITS] != state[HELD_OUT_LOGITS]).any()
     for name in state.keys() - {HELD_OUT_LOGITS, SECONDS}:
         np.testing.assert_array_equal(again[name], state[name], err_msg=name)
 
 
 def test_its_export_agrees_on_any_text_alone_or_in_a_batch(fitted, tmp_path):
-    member, inputs, _, fields, state = fitted
+    team, inputs, _, fields, state = fitted
+    (member,) = team.members.values()
     combiners = [Combiner("logistic", np.ones(1), 0.0, 0.5)] * 2
     weights = {"only": np.ones(2, np.float32)}
-    save_model(tmp_path, {"only": (member, [state, state])}, weights, combiners, [*inputs], {})
+    save_model(
+        tmp_path,
+        {"only": (member, [state, state])},
+        weights,
+        combiners,
+        [*inputs],
+        {},
+        team.text_path,
+    )
     loaded = tf.saved_model.load(str(tmp_path))
 
     def serve(rows):
@@ -89,6 +110,6 @@ def test_a2text_trains_when_no_signal_passes():
     # Every text has both labels among the training rows, or is held out.
     texts[:240] = np.repeat(texts[:120], 2)
     targets = (np.arange(ROWS) % 2).astype(np.float32)[:, None]
-    _, state = fit(build_member("a2text", Settings()), {"text": texts}, targets)
+    _, state = fit(assemble(["a2text"], Settings()), {"text": texts}, targets)
     assert len(state["signals"]) == 0
     assert np.isfinite(state[HELD_OUT_LOGITS]).all()

@@ -1,0 +1,1 @@
+"""Pretrained text encoders: loading, tokenising and fine-tuning."""

@@ -1,0 +1,115 @@
+"""The layers of a BERT-like encoder, on the tokens of a batch laid end to end.
+
+keras-hub's own layers work on padded batches, through einsum. Plain matrix products on unpadded
+tokens give the same values and train more than twice as fast on a CPU.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+# Attention's input and output kernels and biases, its norm, then the same for the feed-forward.
+Layer = Sequence[Any]
+WEIGHTS_PER_LAYER = 12
+# oneDNN keeps a compiled kernel for each shape that it meets, so shapes are rounded up.
+_TOKENS_MULTIPLE = 32
+_CHUNK_ROWS = 64
+
+
+@dataclass(frozen=True)
+class Architecture:
+    heads: int
+    epsilon: float
+    # keras-hub approximates GELU for some models.
+    approximate_gelu: bool
+
+
+def normalise(values: tf.Tensor, scale: Any, shift: Any, epsilon: float) -> tf.Tensor:
+    centred = values - tf.reduce_mean(values, 1, keepdims=True)
+    variance = tf.reduce_mean(tf.square(centred), 1, keepdims=True)
+    return tf.nn.bias_add(centred * tf.math.rsqrt(variance + epsilon) * scale, shift)
+
+
+def run_layers(
+    states: tf.RaggedTensor,
+    layers: Sequence[Layer],
+    architecture: Architecture,
+    products: tf.DType = tf.float32,
+) -> tf.RaggedTensor:
+    """``products`` is the precision of the large matrix products; all else is float32."""
+    tokens, width = tf.shape(states.values)[0], states.values.shape[1]
+    spare = -tokens % _TOKENS_MULTIPLE
+    lengths = tf.cast(states.row_lengths(), tf.int32)
+    present = tf.sequence_mask(lengths)
+    rows, steps = tf.shape(present)[0], tf.shape(present)[1]
+    starts = tf.cast(states.row_starts(), tf.int32)
+    to_grid = tf.where(present, starts[:, None] + tf.range(steps), 0)
+    from_grid = tf.pad(tf.where(tf.reshape(present, [-1]))[:, 0], [[0, spare]])
+    hidden = tf.where(present, 0.0, -1e9)[:, None, None, :]
+    depth = width // architecture.heads
+
+    def dense(values: tf.Tensor, kernel: Any, bias: Any) -> tf.Tensor:
+        product = tf.matmul(tf.cast(values, products), tf.cast(kernel, products))
+        return tf.nn.bias_add(tf.cast(product, tf.float32), bias)
+
+    def attend(projected: tf.Tensor) -> tf.Tensor:
+        grid = tf.reshape(
+            tf.gather(projected, to_grid), [rows, steps, 3, architecture.heads, depth]
+        )
+        query, key, value = tf.unstack(tf.transpose(grid, [2, 0, 3, 1, 4]), 3)
+        weights = tf.nn.softmax(tf.matmul(query, key, transpose_b=True) * depth**-0.5 + hidden)
+        return tf.gather(
+            tf.reshape(tf.transpose(weights @ value, [0, 2, 1, 3]), [-1, width]), from_grid
+        )
+
+    values = tf.pad(states.values, [[0, spare], [0, 0]])
+    for layer in layers:
+        values += dense(attend(dense(values, *layer[0:2])), *layer[2:4])
+        values = normalise(values, layer[4], layer[5], architecture.epsilon)
+        values += dense(
+            _gelu(dense(values, *layer[6:8]), architecture.approximate_gelu), *layer[8:10]
+        )
+        values = normalise(values, layer[10], layer[11], architecture.epsilon)
+    return states.with_values(values[:tokens])
+
+
+def _gelu(values: tf.Tensor, approximate: bool) -> tf.Tensor:
+    # One formula for the slope takes half the passes over memory that automatic ones would.
+    @tf.custom_gradient
+    def apply(x: tf.Tensor) -> tuple[tf.Tensor, Callable[[tf.Tensor], tf.Tensor]]:
+        if approximate:
+            share = tf.sigmoid(x * (1.5957691216 + 0.0713548163 * tf.square(x)))
+        else:
+            share = 0.5 + 0.5 * tf.math.erf(x * math.sqrt(0.5))
+        return x * share, lambda g: g * (share + x * 0.3989422804 * tf.exp(-0.5 * tf.square(x)))
+
+    return apply(values)
+
+
+def in_chunks(
+    function: Callable[[tf.Tensor], tf.Tensor], lengths: tf.Tensor, width: int
+) -> tf.Tensor:
+    """``function`` of a few rows of like length at a time, which bounds attention's memory."""
+    order = tf.argsort(lengths, stable=True)
+    return tf.while_loop(
+        lambda start, _: start < tf.size(order),
+        lambda start, results: (
+            start + _CHUNK_ROWS,
+            tf.tensor_scatter_nd_update(
+                results,
+                order[start : start + _CHUNK_ROWS, None],
+                function(order[start : start + _CHUNK_ROWS]),
+            ),
+        ),
+        (0, tf.zeros([tf.size(order), width])),
+        parallel_iterations=1,
+    )[1]
+
+
+def constants(arrays: Sequence[np.ndarray]) -> list[tf.Variable]:
+    """As variables, which a SavedModel stores once and outside its graph."""
+    return [tf.Variable(array, trainable=False) for array in arrays]

@@ -1,0 +1,80 @@
+import importlib.util
+import shutil
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import a2text
+from a2text.fields import TextPath, corpus_fields, to_tensors
+from a2text.members.encoder import LOWER_STATES, TOKENS, PretrainedEncoder
+from a2text.pretrained.loading import open_preset, read_preset
+from tests import toy
+from tests.pretrained import save_encoder
+
+
+def tokenised(tokenizer, **columns):
+    inputs = {role: np.array(values, object) for role, values in columns.items()}
+    return corpus_fields([TOKENS], inputs, TextPath(modules={TOKENS: tokenizer}))
+
+
+@pytest.mark.parametrize("family", ["Bert", "DistilBert", "Roberta"])
+def test_the_unpadded_layers_agree_with_keras_hub(family, tmp_path):
+    backbone, own = open_preset(save_encoder(tmp_path, family))
+    checkpoint, tokenizer = read_preset(backbone, own)
+    fields = tokenised(tokenizer, text=["bag dig totally!", "", "kin"], parent=["", "pen", "bag"])
+    ids, segments = to_tensors({TOKENS: fields[TOKENS]})[TOKENS]
+    padded = {"token_ids": ids, "segment_ids": segments, "padding_mask": tf.ones_like(ids)}
+    expected = backbone({name: padded[name].to_tensor() for name in backbone.input})
+    expected = expected["sequence_output"] if family == "Bert" else expected
+    expected = tf.RaggedTensor.from_tensor(expected, ids.row_lengths()).values
+    found = PretrainedEncoder(checkpoint, frozen=2).cache(fields)[LOWER_STATES].values
+    # The cache is in half precision.
+    np.testing.assert_allclose(found, expected, atol=0.03)
+
+
+def test_emoji_and_accents_are_spelt_out_and_the_parent_is_a_second_segment(tiny_encoder):
+    backbone, own = open_preset(tiny_encoder)
+    fields = tokenised(read_preset(backbone, own)[1], text=["Café😒🏽"], parent=["old\x1ebag"])
+    tokens = [own.id_to_token(int(token)) for token in fields[TOKENS][0].values]
+    assert " ".join(tokens).replace(" ##", "") == "[CLS] cafe unamused face [SEP] bag [SEP]"
+    assert fields[TOKENS][1].values.tolist() == [0] * (len(tokens) - 2) + [1, 1]
+
+
+def test_a_run_with_frozen_layers_learns_and_outlives_its_encoder(tmp_path):
+    settings = a2text.Settings(
+        members=("encoder",),
+        folds=2,
+        encoder=save_encoder(tmp_path / "tiny", "Roberta"),
+        tuned_layers=1,
+    )
+    run = a2text.train(toy.corpus(400), tmp_path / "run", settings, jobs=1)
+    shutil.rmtree(tmp_path / "tiny")
+    assert run.metrics["stack"]["roc_auc"] > 0.75
+    assert a2text.evaluate(run, toy.corpus(40, seed=3))["roc_auc"] > 0.75
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--encoder", "./nowhere"], "is not a folder"),
+        (["--encoder", "."], "config.json"),
+        (["--hub", "."], "Cannot load --hub"),
+        (["--members", "hub"], "needs --hub"),
+        (["--members", "tfidf", "--encoder", "."], "which this run lacks"),
+    ],
+)
+def test_a_wrong_model_is_refused_before_any_training(
+    toy_file, tmp_path, monkeypatch, cli, options, message
+):
+    monkeypatch.chdir(tmp_path)
+    status, _, err = cli("train", toy_file, "--out", "run", *options)
+    assert (status, err.count("a2text: ")) == (2, 1)
+    assert message in err
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
+    with pytest.raises(a2text.InputError, match=r"pip install '\.\[encoder\]'"):
+        a2text.Settings(preset="best").member_names(["text"])

@@ -1,0 +1,16 @@
+"""Downloads MiniLM. Run by ``make test-online``, not by ``make test``."""
+
+from pathlib import Path
+
+import a2text
+
+SAMPLE = Path(__file__).parents[2] / "data" / "sample.csv"
+
+
+def test_the_default_encoder_learns_the_sample(tmp_path):
+    corpus = a2text.load_corpus(SAMPLE)
+    run = a2text.train(corpus, tmp_path, a2text.Settings(members=("encoder",), folds=2))
+    assert run.metrics["stack"]["roc_auc"] > 0.75
+    assert a2text.evaluate(run, corpus)["all_rows"]["roc_auc"] > 0.85
+    weights = sum(file.stat().st_size for file in (tmp_path / "model").rglob("*"))
+    assert weights < 110e6
