@@ -19,6 +19,7 @@ share_gpu()
 if TYPE_CHECKING:
     from a2text.corpora.columns import Columns
     from a2text.corpora.loading import load_corpus
+    from a2text.distilling.distilling import distill
     from a2text.estimator import SarcasmClassifier, load
     from a2text.runs.evaluation import evaluate
     from a2text.runs.run import Run
@@ -29,6 +30,7 @@ _HOMES = {
     "Columns": "corpora.columns",
     "Run": "runs.run",
     "SarcasmClassifier": "estimator",
+    "distill": "distilling.distilling",
     "evaluate": "runs.evaluation",
     "load": "estimator",
     "load_corpus": "corpora.loading",
@@ -42,6 +44,7 @@ __all__ = [
     "SarcasmClassifier",
     "Settings",
     "__version__",
+    "distill",
     "evaluate",
     "load",
     "load_corpus",

@@ -1,8 +1,12 @@
 """Batches bounded in rows and in size, so that a few long texts cannot exhaust memory."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+
+_MOST_ROWS, _MOST_CHARACTERS, _MOST_THREADS = 2048, 130_000, 4
 
 
 def row_sizes(columns: Mapping[str, np.ndarray]) -> np.ndarray:
@@ -18,3 +22,25 @@ def batches_by_size(sizes: np.ndarray, most_rows: int, most_size: int) -> Iterat
         stop = start + max(1, int(np.searchsorted(totals, most_size, side="right")))
         yield slice(start, stop)
         start = stop
+
+
+def map_batches(
+    function: Callable[[dict[str, np.ndarray]], np.ndarray], columns: Mapping[str, np.ndarray]
+) -> np.ndarray:
+    """``function`` of all rows, in order. Rows of like length go together, to save on padding."""
+    sizes = row_sizes(columns)
+    order = np.argsort(np.minimum(sizes, 2**16 - 1).astype(np.uint16), kind="stable")
+    batches = list(batches_by_size(sizes[order], _MOST_ROWS, _MOST_CHARACTERS)) or [slice(0)]
+
+    def apply(batch: slice) -> np.ndarray:
+        return function({role: values[order[batch]] for role, values in columns.items()})
+
+    if len(batches) == 1:
+        found = apply(batches[0])
+    else:
+        # TensorFlow runs each string op on one core, so several batches are under way at once.
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
+            found = np.concatenate(list(threads.map(apply, batches)))
+    results = np.empty_like(found)
+    results[order] = found
+    return results

@@ -18,7 +18,7 @@ from a2text.corpora.columns import Columns, input_columns, read_inputs
 from a2text.corpora.frames import corpus_from_frame, frame_table
 from a2text.runs.run import Run
 from a2text.runs.training import train
-from a2text.settings import Settings, from_options
+from a2text.settings import MEMBERS, Settings, from_options
 
 
 class SarcasmClassifier(ClassifierMixin, BaseEstimator):
@@ -45,6 +45,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         parent: str | None = None,
         author: str | None = None,
         forum: str | None = None,
+        scheduler: str | None = None,
         time_limit: float | None = None,
         encoder: str | None = None,
         tuned_layers: int | None = None,
@@ -67,6 +68,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         self.parent = parent
         self.author = author
         self.forum = forum
+        self.scheduler = scheduler
         self.time_limit = time_limit
         self.encoder = encoder
         self.tuned_layers = tuned_layers
@@ -89,6 +91,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
             self._scratch(),
             settings,
             jobs=self.jobs,
+            scheduler=self.scheduler,
             time_limit=self.time_limit,
             progress=self.verbose,
         )
@@ -186,7 +189,9 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
 def load(path: str | os.PathLike[str]) -> SarcasmClassifier:
     """Open a finished run as a fitted estimator."""
     run = Run(path)
-    model = SarcasmClassifier(members=run.stack["members"])
+    model = SarcasmClassifier(
+        members=[name for name in run.stack["members"] if name in MEMBERS] or None
+    )
     saved = run.description["settings"] | run.columns
     model.set_params(**{name: saved[name] for name in model.get_params() if name in saved})
     return model._adopt(run)

@@ -1,15 +1,14 @@
 """Rows of varying length in two flat arrays, which workers can share through a memory map."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 
-@dataclass(frozen=True)
 class Ragged:
-    values: np.ndarray
-    row_splits: np.ndarray
+    def __init__(self, values: np.ndarray, row_splits: np.ndarray) -> None:
+        self.values, self.row_splits = values, row_splits
 
     @classmethod
     def from_lengths(cls, values: np.ndarray, lengths: np.ndarray) -> "Ragged":
@@ -35,10 +34,10 @@ class Ragged:
         if isinstance(rows, slice):
             splits = self.row_splits[rows.start : rows.stop + 1]
             return Ragged(self.values[splits[0] : splits[-1]], splits - splits[0])
-        lengths = self.lengths()[rows]
         if rows.dtype == bool:
-            return Ragged.from_lengths(self.values[np.repeat(rows, self.lengths())], lengths)
-        shifts = self.row_splits[:-1][rows] - (np.cumsum(lengths) - lengths)
+            return _Picked(self, np.flatnonzero(rows))
+        lengths = self.row_splits[rows + 1] - self.row_splits[rows]
+        shifts = self.row_splits[rows] - (np.cumsum(lengths) - lengths)
         places = np.repeat(shifts, lengths) + np.arange(lengths.sum())
         return Ragged.from_lengths(self.values[places], lengths)
 
@@ -56,3 +55,22 @@ class Ragged:
 
     def row_ids(self) -> np.ndarray:
         return np.repeat(np.arange(len(self)), self.lengths())
+
+
+class _Picked(Ragged):
+    """Most rows of a large corpus, copied only if all of their values are asked for."""
+
+    def __init__(self, whole: Ragged, rows: np.ndarray) -> None:
+        self._whole, self._rows = whole, rows
+        self.row_splits = np.concatenate([[0], np.cumsum(whole.lengths()[rows], dtype=np.int64)])
+
+    @cached_property
+    def values(self) -> np.ndarray:  # type: ignore[override]
+        picked = np.zeros(len(self._whole), bool)
+        picked[self._rows] = True
+        return self._whole.values[np.repeat(picked, self._whole.lengths())]
+
+    def __getitem__(self, rows: np.ndarray | slice) -> Ragged:
+        if isinstance(rows, np.ndarray) and rows.dtype == bool:
+            return _Picked(self._whole, self._rows[rows])
+        return self._whole[self._rows[rows]]

@@ -30,7 +30,8 @@ class Experiment:
         self.work = arguments.work / (f"{name}-quick" if self.quick else name) / f"seed{self.seed}"
         published = Path(__file__).parent / "results" / name
         self.out = arguments.out or (self.work / "results" if self.quick else published)
-        self.out.mkdir(parents=True, exist_ok=True)
+        for folder in (self.work, self.out):
+            folder.mkdir(parents=True, exist_ok=True)
         self.settings = a2text.Settings(folds=2 if self.quick else 5, seed=self.seed)
         command = shlex.join(["python", "-m", f"experiments.{name}", *argv])
         self._record: Row = {
@@ -62,9 +63,17 @@ class Experiment:
             progress=True,
         )[0]
 
+    def once(self, key: str, measure: Callable[[], Row]) -> Row:
+        """A measurement, kept so that a rerun does not repeat it."""
+        path = self.work / f"{key}.json"
+        if not path.exists():
+            path.write_text(json.dumps(measure()), "utf-8")
+        return json.loads(path.read_text("utf-8"))
+
     def table(self, title: str, rows: Sequence[Row], note: str = "") -> None:
         self._record["tables"][title] = rows
-        cells = [{key: _cell(value) for key, value in row.items()} for row in rows]
+        keys = dict.fromkeys(key for row in rows for key in row)
+        cells = [{key: _cell(row.get(key)) for key in keys} for row in rows]
         table = tabulate(cells, "keys", "github", disable_numparse=True)
         self._page += filter(None, [f"## {title}", note, table])
 
@@ -80,6 +89,8 @@ def _cell(value: Any) -> str:
         return " to ".join(map(_cell, value))
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3f}"
+    if isinstance(value, int):
+        return f"{value:,}"
     return "" if value is None else str(value).replace("|", "\\|")
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from a2text.research import Corpus
 from ensembles.combining import cross_fitted_predictions
 from ensembles.metrics import binary_scores, roc_auc
 from ensembles.significance import auc_estimate, paired_p
-from experiments.kit import Experiment, launcher
+from experiments.kit import Experiment, Row, launcher
 
 MEMBERS = ("char_cnn", "word_cnn", "char_rnn", "word_rnn", "stats_mlp", "tfidf")
 SOURCES = {"toxic": "jigsaw", "sarcastic": "sarc-kaggle"}
@@ -89,13 +90,13 @@ class Study:
 
 def text_options(study: Study) -> None:
     experiment, rows = study.experiment, []
-    changes = {
+    changes: dict[str, Row] = {
         "as written": {},
         "abusive words folded": {"abusive_words": "packaged"},
         "stop words dropped": {"drop_stop_words": True},
     }
     for title, change in list(changes.items())[2 * experiment.quick :]:
-        row = {"text": title}
+        row: Row = {"text": title}
         for index, label in enumerate(SOURCES):
             used = study.part == label
             corpus, held = study.one_label(index).take(used), study.held[used]
@@ -116,7 +117,7 @@ def run(experiment: Experiment) -> None:
     targets = corpus.scored_targets[study.held]
     alone = [study.scores(label, study.one_label(i), label) for i, label in enumerate(SOURCES)]
     naive = dataclasses.replace(corpus, targets=np.nan_to_num(corpus.targets))
-    systems = {
+    systems: dict[str, dict[str, Any]] = {
         "separate": {
             n: tuple(map(np.hstack, zip(alone[0][n], alone[1][n], strict=True))) for n in alone[0]
         },
@@ -155,7 +156,7 @@ def run(experiment: Experiment) -> None:
     joint = {system: probability.prod(1) for system, probability in stacks.items()}
     chosen = max(joint, key=lambda system: roc_auc(both[val], joint[system][val]) or 0)
     joint["toxicity score alone"] = stacks[chosen][:, 0]
-    found = {system: auc_estimate(both[test], scores[test]) for system, scores in joint.items()}
+    aucs = {system: auc_estimate(both[test], scores[test]) for system, scores in joint.items()}
     experiment.table(
         "The stacks on the gold set",
         [
@@ -164,14 +165,14 @@ def run(experiment: Experiment) -> None:
                 "val AUC": roc_auc(both[val], joint[system][val]),
                 "test AUC": estimate.value,
                 "95% interval": estimate.interval(),
-                "p against naive": paired_p(estimate, found["naive merge"]),
+                "p against naive": paired_p(estimate, aucs["naive merge"]),
             }
             | {
                 f"AUC, {label}": roc_auc(targets[test, i] == 1, stacks[system][test, i])
                 for i, label in enumerate(SOURCES)
                 if system in stacks
             }
-            for system, estimate in found.items()
+            for system, estimate in aucs.items()
         ],
         f"Chosen on val: {chosen}. The last row is its toxicity score.",
     )

@@ -85,6 +85,7 @@ def build_parser() -> argparse.ArgumentParser:
     context.add_argument("--history", metavar="FILE", help="unlabelled comments, for cascade")
     work = train.add_argument_group("work")
     work.add_argument("--jobs", type=int, metavar="N", help="default: one a core, up to 8")
+    work.add_argument("--scheduler", metavar="ADDRESS", help="train on this Dask cluster")
     work.add_argument("--time-limit", type=float, metavar="SECONDS", help="skip what does not fit")
 
     predict = command("predict", "add a probability and a prediction to every row")
@@ -103,6 +104,11 @@ def build_parser() -> argparse.ArgumentParser:
     audit.add_argument("--against", metavar="DATA", help="count its rows that are also in DATA")
     _add_json(audit)
     _add_reading(audit)
+
+    distill = command("distill", "train one small, fast model on a run's scores")
+    distill.add_argument("--out", type=Path, required=True, metavar="RUN2")
+    distill.add_argument("--unlabelled", metavar="FILE", help="more text to learn from")
+    _add_overwrite(distill)
 
     export = command("export", "write a SavedModel that takes raw strings")
     export.add_argument("--out", type=Path, required=True, metavar="DIR")

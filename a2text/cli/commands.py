@@ -29,6 +29,7 @@ def train(arguments: Namespace) -> None:
         arguments.out,
         settings,
         jobs=arguments.jobs,
+        scheduler=arguments.scheduler,
         time_limit=arguments.time_limit,
         started=psutil.Process().create_time(),
         overwrite=arguments.overwrite,
@@ -66,6 +67,22 @@ def audit(arguments: Namespace) -> None:
     found = audit_sources(arguments.data, arguments.against, _columns(arguments))
     lines = summary(found) + (findings(found) or ["No copies, markers or giveaways were found."])
     print(json.dumps(found, indent=2) if arguments.json else "\n".join(lines))
+
+
+def distill(arguments: Namespace) -> None:
+    from a2text.distilling import distilling
+    from a2text.report.tables import distillation
+    from a2text.runs.run import Run
+
+    run = distilling.distill(
+        Run(arguments.run),
+        arguments.out,
+        arguments.unlabelled,
+        overwrite=arguments.overwrite,
+        progress=True,
+    )
+    print(distillation(run.metrics))
+    log.info("Saved in %s.", run.path)
 
 
 def export(arguments: Namespace) -> None:

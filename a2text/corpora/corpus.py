@@ -91,7 +91,7 @@ class Corpus:
         group, target = _codes(self.origins["group"]), self.scored_targets[:, 0]
         sizes = pd.Series(group).groupby(group).transform("size").to_numpy()
         sides = [np.flatnonzero((group >= 0) & (sizes == 2) & (target == side)) for side in (1, 0)]
-        _, *which = np.intersect1d(*(group[rows] for rows in sides), return_indices=True)
+        _, *which = np.intersect1d(group[sides[0]], group[sides[1]], return_indices=True)
         pairs = np.column_stack([rows[found] for rows, found in zip(sides, which, strict=True)])
         return pairs if pairs.size > len(self) / 2 else None
 

@@ -43,7 +43,7 @@ def open_official(index: Path) -> Table:
     for number, line in enumerate(TextSource(str(index), "utf-8").lines(), 1):
         match = _INDEX_LINE.fullmatch(line.strip())
         if match and len(match[2].split()) == len(match[3].split()):
-            threads.append((number, *(part.split() for part in match.groups())))
+            threads.append((number, match[1].split(), match[2].split(), match[3].split()))
         elif line.strip():
             raise InputError(f"{index}, line {number:,} is not 'ancestors|responses|labels'.")
     comments = _read_comments(

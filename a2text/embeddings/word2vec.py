@@ -26,5 +26,7 @@ def train_word2vec(sentences: Ragged, words: int, width: int, seed: int) -> np.n
     model = Word2Vec(vector_size=width, window=3, sg=1, min_count=1, workers=1, seed=seed)
     model.build_vocab_from_freq(dict(enumerate(np.bincount(sentences.values).tolist())))
     epochs = int(np.clip(_TOKEN_BUDGET // len(sentences.values), 1, 20))
-    model.train(_Sentences(sentences), total_examples=len(sentences), epochs=epochs)
+    # Lists are quicker to go through again, and a corpus that is read again is a small one.
+    listed = list(_Sentences(sentences)) if epochs > 1 else _Sentences(sentences)
+    model.train(listed, total_examples=len(sentences), epochs=epochs)
     return model.wv.vectors[[model.wv.key_to_index[word] for word in range(words)]]

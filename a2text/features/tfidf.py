@@ -11,6 +11,8 @@ from a2text.batching import batches_by_size
 from a2text.ragged import Ragged
 
 MAX_NGRAMS = 300_000
+# The commonest n-grams of a larger corpus show in an even sample of this many.
+_MOST_COUNTED = 80_000_000
 
 
 def tfidf_matrix(
@@ -20,22 +22,33 @@ def tfidf_matrix(
 
     A family is its n-grams, their counts, and the length that its part of each row is given.
     """
-    frequencies = [_document_frequency(ngrams) for (ngrams, _), _ in families]
-    rows = len(families[0][0][0])
-    idfs = [(np.log((1 + rows) / (1 + f.to_numpy())) + 1).astype(np.float32) for f in frequencies]
     sizes = np.sum([ngrams.lengths() for (ngrams, _), _ in families], 0)
-    blocks = []
-    for batch in batches_by_size(sizes, most_rows=rows, most_size=4_000_000):
+    counted = np.arange(len(sizes)) % (1 + sizes.sum() // _MOST_COUNTED) == 0
+    frequencies = [_document_frequency(ngrams[counted]) for (ngrams, _), _ in families]
+    idfs = [
+        (np.log((1 + counted.sum()) / (1 + f.to_numpy())) + 1).astype(np.float32)
+        for f in frequencies
+    ]
+    # Filled in place, since stacking blocks would hold the matrix twice.
+    data, columns = np.empty(sizes.sum(), np.float32), np.empty(sizes.sum(), np.int32)
+    splits = np.zeros(len(sizes) + 1, np.int32 if sizes.sum() < 2**31 else np.int64)
+    for batch in batches_by_size(sizes, most_rows=len(sizes), most_size=4_000_000):
         parts = [
             np.float32(length) * _unit_rows(ngrams[batch], counts[batch], frequency.index, idf)
             for ((ngrams, counts), length), frequency, idf in zip(
                 families, frequencies, idfs, strict=True
             )
         ]
-        # One spare column, because scikit-learn refuses a matrix with none.
-        spare = sparse.csr_array((batch.stop - batch.start, 1), dtype=np.float32)
-        blocks.append(sparse.hstack([*parts, spare], "csr"))
-    return sparse.vstack(blocks, "csr"), [f.index.to_numpy(np.int32) for f in frequencies], idfs
+        block, start = sparse.hstack(parts, "csr"), splits[batch.start]
+        data[start : start + block.nnz], columns[start : start + block.nnz] = (
+            block.data,
+            block.indices,
+        )
+        splits[batch.start : batch.stop + 1] = start + block.indptr.astype(splits.dtype)
+    # One spare column, because scikit-learn refuses a matrix with none.
+    shape = (len(sizes), sum(map(len, idfs)) + 1)
+    matrix = sparse.csr_array((data[: splits[-1]], columns[: splits[-1]], splits), shape)
+    return matrix, [f.index.to_numpy(np.int32) for f in frequencies], idfs
 
 
 def _document_frequency(ngrams: Ragged) -> pd.Series:

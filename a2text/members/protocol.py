@@ -46,18 +46,20 @@ class Fold:
         return np.flatnonzero(~held), np.flatnonzero(held)
 
 
-class Member(Protocol):
+class Served(Protocol):
     @property
     def reads(self) -> tuple[str, ...]:
         """The fields that it needs, as named by ``RowAnalysis``."""
 
+    def scorer(self, states: Sequence[State]) -> Scorer:
+        """TensorFlow ops from fields to logits ``[rows, labels]``, averaged over the states."""
+
+
+class Member(Served, Protocol):
     @property
     def uses_word_vectors(self) -> bool: ...
 
     def fit(self, fold: Fold) -> State: ...
-
-    def scorer(self, states: Sequence[State]) -> Scorer:
-        """TensorFlow ops from fields to logits ``[rows, labels]``, averaged over the states."""
 
 
 @runtime_checkable

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from a2text.corpora.side import SideCorpora
@@ -21,7 +22,7 @@ from a2text.members.word_cnn import WordCNN
 from a2text.members.word_rnn import WordRNN
 from a2text.pretrained.loading import open_preset, read_preset
 from a2text.settings import Settings
-from a2text.text.options import text_options
+from a2text.text.options import TextOptions, text_options
 
 PLAIN_MEMBERS: dict[str, Member] = {
     "tfidf": Tfidf(),
@@ -47,9 +48,14 @@ class Team:
     recorded: dict[str, Any]
 
 
-def assemble(names: Sequence[str], settings: Settings, side: SideCorpora | None = None) -> Team:
+def assemble(
+    names: Sequence[str],
+    settings: Settings,
+    side: SideCorpora | None = None,
+    options: TextOptions | None = None,
+) -> Team:
     """Pretrained models are loaded here, so that a wrong name stops a run before it trains."""
-    side, options = side or SideCorpora(), text_options(settings)
+    side, options = side or SideCorpora(), options or text_options(settings)
     members = PLAIN_MEMBERS | {"cascade": Cascade(side.essays, side.history, options)}
     modules: dict[str, Any] = {}
     recorded: dict[str, Any] = {}
@@ -58,11 +64,16 @@ def assemble(names: Sequence[str], settings: Settings, side: SideCorpora | None 
         frozen = max(len(checkpoint.layers) - (settings.tuned_layers or _TUNED_LAYERS), 0)
         members["encoder"] = encoder.PretrainedEncoder(checkpoint, frozen)
         recorded |= {
-            "encoder": settings.encoder_name(),
+            "encoder": _anywhere(settings.encoder_name()),
             "encoder_sha256": checkpoint.digest(),
             "tuned_layers": len(checkpoint.layers) - frozen,
         }
     if "hub" in names:
         modules[hub.VECTOR] = hub.HubEmbedding(str(settings.hub))
-        recorded["hub"] = str(settings.hub)
+        recorded["hub"] = _anywhere(str(settings.hub))
     return Team({name: members[name] for name in names}, TextPath(options, modules), recorded)
+
+
+def _anywhere(name: str) -> str:
+    """A name that finds the same model from any working directory."""
+    return str(Path(name).resolve()) if Path(name).is_dir() else name

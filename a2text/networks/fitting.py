@@ -1,12 +1,16 @@
 """The training loop: batches of like length, a masked loss, averaged weights, early stopping."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
+
+from a2text.networks.adam import Adam
 
 # Integer matrices are sequences padded with zeros; everything else is a plain feature.
 Inputs = Mapping[str, np.ndarray]
@@ -96,63 +100,76 @@ def shuffled_batches(
 
 
 class _Trainer:
-    """Adam steps, and a running average of the weights, which is what gets validated and kept."""
+    """Adam steps, and a running average of the weights, which is what gets validated and kept.
+
+    Several steps make one call into the graph, since each takes only milliseconds.
+    """
 
     def __init__(
         self, model: keras.Model, inputs: Inputs, targets: np.ndarray, rate: float, decay: float
     ) -> None:
-        self._model, self._inputs, self._targets, self._decay = model, inputs, targets, decay
-        self._average = model.get_weights()
-        self._updates = 0
-        variables = model.trainable_variables
-        optimizer = keras.optimizers.Adam(rate)
-        optimizer.build(variables)
+        self._model, self._rate, self._decay = model, rate, decay
+        self._sequences = {name for name, values in inputs.items() if _is_sequence(values)}
+        self._data = tf.nest.map_structure(tf.constant, (dict(inputs), targets))
+        self._variables = [variable.value for variable in model.trainable_variables]
+        self._averages = [tf.Variable(variable) for variable in self._variables]
+        self._optimiser = Adam(self._variables)
+        self._follow = tf.function(self._move_averages, autograph=False).get_concrete_function(
+            tf.TensorSpec([])
+        )
+        self._train = self._over_batches(self._step)
+        self._validate = self._over_batches(lambda batch, wanted: masked_loss(wanted, model(batch)))
 
-        def step(batch: dict[str, tf.Tensor], wanted: tf.Tensor) -> tf.Tensor:
-            with tf.GradientTape() as tape:
-                loss = masked_loss(wanted, model(batch, training=True))
-            gradients = tape.gradient(loss, [variable.value for variable in variables])
-            optimizer.apply([tf.convert_to_tensor(gradient) for gradient in gradients])
-            return loss
+    def _move_averages(self, share: tf.Tensor) -> None:
+        for variable, average in zip(self._variables, self._averages, strict=True):
+            average.assign_add(share * (variable - average))
 
-        signature = [
-            {
-                name: tf.TensorSpec(
-                    [None, None] if _is_sequence(values) else [None, *values.shape[1:]],
-                    values.dtype,
-                )
-                for name, values in inputs.items()
-            },
-            tf.TensorSpec([None, targets.shape[1]]),
-        ]
-        self._step = tf.function(step, autograph=False).get_concrete_function(*signature)
-        self._loss = tf.function(
-            lambda batch, wanted: masked_loss(wanted, model(batch)), autograph=False
-        ).get_concrete_function(*signature)
+    def _step(self, batch: dict[str, tf.Tensor], wanted: tf.Tensor) -> tf.Tensor:
+        with tf.GradientTape() as tape:
+            loss = masked_loss(wanted, self._model(batch, training=True))
+        self._optimiser.minimise(loss, tape, [self._rate] * len(self._variables))
+        return loss
+
+    def _over_batches(
+        self, function: Callable[..., tf.Tensor]
+    ) -> Callable[[list[np.ndarray]], float]:
+        """The mean of ``function`` over batches, each cut to its own longest row."""
+
+        def loop(data: Any, rows: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
+            def body(index: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+                picked = rows[splits[index] : splits[index + 1]]
+                batch, wanted = tf.nest.map_structure(lambda part: tf.gather(part, picked), data)
+                for name in self._sequences:
+                    longest = tf.reduce_max(tf.math.count_nonzero(batch[name], 1, dtype=tf.int32))
+                    batch[name] = batch[name][:, :longest]
+                return index + 1, total + function(batch, wanted)
+
+            more = tf.size(splits) - 1
+            return tf.while_loop(lambda i, _: i < more, body, (0, 0.0), parallel_iterations=1)[1]
+
+        indices = tf.TensorSpec([None], tf.int64)
+        traced = tf.function(loop, autograph=False).get_concrete_function(
+            self._data, indices, indices
+        )
+
+        def mean(batches: list[np.ndarray]) -> float:
+            splits = np.cumsum([0, *map(len, batches)])
+            return float(traced(self._data, np.concatenate(batches), splits)) / len(batches)
+
+        return mean
 
     def train(self, batches: Iterator[np.ndarray]) -> float:
         losses = []
-        for rows in batches:
-            losses.append(float(self._step(*self._batch(rows))))
-            if len(losses) % _AVERAGE_EVERY == 0:
-                self._updates += 1
-                share = (1 - self._decay) / (1 - self._decay**self._updates)
-                for average, current in zip(self._average, self._model.get_weights(), strict=True):
-                    average += share * (current - average)
+        while some := list(itertools.islice(batches, _AVERAGE_EVERY)):
+            losses.append(self._train(some))
+            updates = math.ceil(float(self._optimiser.steps) / _AVERAGE_EVERY)
+            self._follow(tf.constant((1 - self._decay) / (1 - self._decay**updates)))
         return float(np.mean(losses))
 
     def validate(self, batches: list[np.ndarray]) -> tuple[float, list[np.ndarray]]:
         current = self._model.get_weights()
-        self._model.set_weights(self._average)
-        losses = [float(self._loss(*self._batch(rows))) for rows in batches]
+        for variable, average in zip(self._variables, self._averages, strict=True):
+            variable.assign(average)
+        loss, averaged = self._validate(batches), self._model.get_weights()
         self._model.set_weights(current)
-        return float(np.mean(losses)), [average.copy() for average in self._average]
-
-    def _batch(self, rows: np.ndarray) -> tuple[dict[str, tf.Tensor], tf.Tensor]:
-        batch = {}
-        for name, values in self._inputs.items():
-            picked = values[rows]
-            if _is_sequence(values):
-                picked = picked[:, : np.count_nonzero(picked, 1).max()]
-            batch[name] = tf.constant(picked)
-        return batch, tf.constant(self._targets[rows])
+        return loss, averaged

@@ -28,7 +28,7 @@ class Checkpoint:
         digest = hashlib.sha256()
         for weights in (self.embeddings, *self.layers):
             for array in weights:
-                digest.update(np.ascontiguousarray(array))
+                digest.update(array.tobytes())
         return digest.hexdigest()
 
 

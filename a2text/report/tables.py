@@ -50,6 +50,12 @@ def leaderboard(metrics: dict[str, Any], served: list[str]) -> str:
     return "\n\n".join(parts if sources else parts + label_table(metrics["stack"]))
 
 
+def distillation(metrics: dict[str, Any]) -> str:
+    title = f"Scores on {metrics['stack']['rows']:,} rows that neither model trained on"
+    table = score_table("model", {"student": metrics["stack"], "teacher": metrics["teacher"]})
+    return "\n\n".join([title, table, *label_table(metrics["stack"])])
+
+
 def evaluation(scores: Scores) -> str:
     rows = {f"{scores['rows']:,} unseen": scores}
     notes = []

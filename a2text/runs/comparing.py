@@ -16,7 +16,7 @@ from a2text.members.table import assemble
 from a2text.runs.folder import checked_names, locked_folder
 from a2text.runs.folding import checked_folds
 from a2text.runs.out_of_fold import OutOfFold
-from a2text.runs.workers import local_workers
+from a2text.runs.workers import open_workers
 from a2text.settings import Settings
 
 
@@ -46,8 +46,9 @@ def held_out_logits(
         raise InputError("The models' names must differ in more than their punctuation.")
     team = dataclasses.replace(built, members=dict(checked_names(members)))
     recorded = settings.shared() | team.text_path.options.describe() | team.recorded
-    with locked_folder(Path(out)) as folder:
+    with open_workers(jobs) as workers, locked_folder(Path(out)) as folder:
         folder.begin(recorded | {"folds_sha256": assignment}, corpus.describe(), False)
+        workers.warm_up()
         work = OutOfFold(folder, corpus, folds, team, settings)
-        work.train(list(members), local_workers(jobs), progress)
+        work.train(list(members), workers, progress)
         return {name: work.logits(key) for name, key in keys.items()}, folds

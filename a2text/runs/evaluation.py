@@ -3,12 +3,11 @@
 import numpy as np
 
 from a2text.corpora.columns import Columns
-from a2text.corpora.copies import Fingerprints, overlap
+from a2text.corpora.copies import overlap
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import Source, load_corpus
 from a2text.corpora.sources import Trained
-from a2text.ragged import Ragged
-from a2text.runs import folder
+from a2text.runs.rows import trained_fingerprints
 from a2text.runs.run import Run
 from ensembles.metrics import Scores, pairwise_scores, scores
 
@@ -18,19 +17,12 @@ def load_for(run: Run, data: Source, columns: Columns | None = None) -> Corpus:
     return load_corpus(data, columns, Trained(run.columns, run.labels))
 
 
-def trained_on(run: Run, corpus: Corpus) -> np.ndarray:
-    """Which rows are copies or near copies of the run's training rows."""
-    stored = folder.read_arrays(run.path / folder.TRAINED_ROWS)
-    trained = Fingerprints(stored["keys"], Ragged(stored["words"], stored["row_splits"]))
-    return overlap(corpus.fingerprints, trained)
-
-
 def evaluate(run: Run, data: Source | Corpus, columns: Columns | None = None) -> Scores:
     """Scores on unseen rows; ``seen_rows`` were left out, and ``all_rows`` includes them."""
     corpus = data if isinstance(data, Corpus) else load_for(run, data, columns)
     run.note_missing_context(corpus.inputs)
     probability = run.probabilities(corpus.inputs)
-    seen = trained_on(run, corpus)
+    seen = overlap(corpus.fingerprints, trained_fingerprints(run))
 
     def score(targets: np.ndarray) -> Scores:
         alone = scores(targets, probability, probability >= run.thresholds, corpus.label_names)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import filelock
+import joblib
 import numpy as np
 
 from a2text.atomic import PARTIAL_SUFFIX, remove, replacing, write_json
@@ -25,15 +26,17 @@ METRICS = "metrics.json"
 MODEL = "model"
 OUT_OF_FOLD = "out_of_fold.npz"
 TRAINED_ROWS = "trained_rows.npz"
+ROWS = "rows.parquet"
 SIGNALS = "signals.csv"
 FOLDS = "folds"
-_RESULTS = (STACK, MODEL, OUT_OF_FOLD, TRAINED_ROWS, SIGNALS)
+_RESULTS = (STACK, MODEL, OUT_OF_FOLD, TRAINED_ROWS, ROWS, SIGNALS)
 _LOCK = ".lock"
+_MAPPED = f".fields{PARTIAL_SUFFIX}"
 _PACKAGES = ("tensorflow", "tensorflow-text", "keras", "scikit-learn", "gensim", "numpy")
 
 _KEPT_NAMES = ("stack", "word_vectors")
 
-Model = TypeVar("Model")
+Item = TypeVar("Item")
 Arrays = dict[str, np.ndarray]
 
 
@@ -102,6 +105,11 @@ class RunFolder:
         with replacing(self._piece(name, fold)) as partial, partial.open("wb") as file:
             np.savez(file, allow_pickle=False, **arrays)
 
+    def mapped(self, arrays: Item) -> Item:
+        """The same arrays on disk, where this process and its workers share one copy."""
+        joblib.dump(arrays, self.path / _MAPPED)
+        return joblib.load(self.path / _MAPPED, mmap_mode="r")
+
     def _piece(self, name: str, fold: int) -> Path:
         return self.path / FOLDS / name / f"{fold}.npz"
 
@@ -151,7 +159,7 @@ class RunFolder:
         self, earlier: dict[str, Any], settings: dict[str, Any], data: dict[str, Any]
     ) -> None:
         changes = [
-            f"other settings ({name} was {earlier['settings'].get(name)!r}, not {value!r})"
+            f"other settings ({name} was {earlier['settings'][name]!r:.60}, not {value!r:.60})"
             for name, value in settings.items()
             if earlier["settings"].get(name, value) != value
         ]
@@ -166,8 +174,8 @@ class RunFolder:
             )
 
 
-def checked_names(models: Mapping[str, Model], taken: Collection[str] = ()) -> Mapping[str, Model]:
-    """A model's name becomes a folder, and one of the SavedModel's outputs."""
+def checked_names(models: Mapping[str, Item], taken: Collection[str] = ()) -> Mapping[str, Item]:
+    """A model's name becomes a folder, and one of the SavedItem's outputs."""
     for name in models:
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name) or name.lower() in (
             *taken,
@@ -203,4 +211,5 @@ def locked_folder(path: Path) -> Iterator[RunFolder]:
     try:
         yield RunFolder(path)
     finally:
+        remove(path / _MAPPED)
         lock.release()

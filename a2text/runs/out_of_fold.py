@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _PREPARED = ".prepared"
 _ROWS_CACHED_TOGETHER = 4096
+_MOST_ROWS_IN_MEMORY = 100_000
 
 # The name of a member or of something that members need, and a fold.
 Piece = tuple[str, int]
@@ -41,6 +42,8 @@ class OutOfFold:
         log.info("Analysing %s texts.", f"{len(corpus):,}")
         reads = {field for member in team.members.values() for field in member.reads}
         fields = corpus_fields(reads, corpus.inputs, team.text_path)
+        if len(corpus) > _MOST_ROWS_IN_MEMORY:
+            fields = folder.mapped(fields)
         self.corpus = FoldedCorpus(fields, corpus.targets, corpus.groups, folds)
 
     def missing(self, names: Sequence[str]) -> list[Piece]:

@@ -9,6 +9,7 @@ from a2text.fields import SIGNAL_GLOSSARY
 from a2text.members.protocol import Rival
 from a2text.runs import folder
 from a2text.runs.out_of_fold import OutOfFold
+from a2text.runs.rows import write_rows
 from a2text.runs.serving import save_model
 from a2text.runs.stacking import build_stack
 
@@ -20,18 +21,6 @@ def publish(work: OutOfFold, names: list[str], corpus: Corpus, side: SideCorpora
     logits = {name: work.logits(name) for name in names}
     stack = build_stack(corpus, work.corpus.folds, logits, list(members))
     weights = stack.served_weights()
-    card = {
-        "format_version": folder.FORMAT_VERSION,
-        "labels": [
-            {
-                "name": x.name,
-                "positive": x.positive,
-                "negative": x.negative,
-                "threshold": c.threshold,
-            }
-            for x, c in zip(corpus.labels, stack.combiners, strict=True)
-        ],
-    }
     skipped = [name for name in team.members if name not in names]
     metrics = stack.metrics | ({"skipped": skipped} if skipped else {})
     with work.folder.publishing(stack.describe(), metrics) as staging:
@@ -41,20 +30,15 @@ def publish(work: OutOfFold, names: list[str], corpus: Corpus, side: SideCorpora
             served,
             weights,
             stack.combiners,
+            corpus.labels,
             [*corpus.inputs],
-            card,
             team.text_path,
         )
         np.savez(staging / folder.OUT_OF_FOLD, allow_pickle=False, **stack.out_of_fold)
         prints = corpus.fingerprints
         if side.history is not None:
             prints += side.history.fingerprints
-        np.savez(
-            staging / folder.TRAINED_ROWS,
-            keys=prints.keys,
-            words=prints.words.values,
-            row_splits=prints.words.row_splits,
-        )
+        write_rows(staging, corpus, prints)
         if "a2text" in names:
             fields = work.corpus.fields
             chosen = [state["signals"] for state in work.states("a2text")]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from a2text.atomic import replacing, require_free_folder
-from a2text.batching import batches_by_size, row_sizes
+from a2text.batching import map_batches
 from a2text.corpora.labels import Label
 from a2text.errors import InputError
 from a2text.runs import folder
@@ -69,31 +69,36 @@ class Run:
 
     def _call(self, signature: str, inputs: Inputs, outputs: list[str]) -> dict[str, np.ndarray]:
         rows = len(inputs["text"])
-        results = {name: np.empty((rows, len(self.labels)), np.float32) for name in outputs}
-        columns = {role: np.array(inputs.get(role, [""] * rows), object) for role in self.columns}
-        sizes = row_sizes(columns)
-        # Texts of like length go together, so that little time is spent on padding.
-        order = np.argsort(sizes, kind="stable")
-        for batch in batches_by_size(sizes[order], most_rows=1024, most_size=100_000):
-            picked = order[batch]
-            found = self._model.signatures[signature](
-                **{role: values[picked] for role, values in columns.items()}
-            )
-            for name in outputs:
-                results[name][picked] = found[name]
-        return results
+        columns = {
+            role: np.asarray(inputs[role] if role in inputs else [""] * rows, object)
+            for role in self.columns
+        }
+        serve = self._model.signatures[signature]
+
+        def score(batch: dict[str, np.ndarray]) -> np.ndarray:
+            found = serve(**batch)
+            return np.stack([found[name] for name in outputs], 1)
+
+        return dict(zip(outputs, map_batches(score, columns).swapaxes(0, 1), strict=True))
 
     def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the SavedModel directly in ``path``."""
         self._copy(self.path / folder.MODEL, Path(path), overwrite, "saved_model.pb", "an export")
 
     def copy_to(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        if Path(path).resolve().is_relative_to(self.path.resolve()):
+            raise InputError(f"{path} is inside the run itself. Choose another folder.")
         self._copy(self.path, Path(path), overwrite, folder.RUN, "a run")
 
-    def _copy(self, source: Path, target: Path, overwrite: bool, sign: str, kind: str) -> None:
-        there = target.resolve()
-        if there.is_relative_to(source.resolve()) or self.path.resolve().is_relative_to(there):
+    def require_apart(self, target: Path) -> None:
+        here, there = self.path.resolve(), target.resolve()
+        if here.is_relative_to(there) or any(
+            there.is_relative_to(here / part) for part in (folder.MODEL, folder.FOLDS)
+        ):
             raise InputError(f"{target} overlaps the run itself. Choose another folder.")
+
+    def _copy(self, source: Path, target: Path, overwrite: bool, sign: str, kind: str) -> None:
+        self.require_apart(target)
         require_free_folder(target, overwrite, sign, kind)
         with replacing(target) as partial:
             shutil.copytree(source, partial)

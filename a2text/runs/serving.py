@@ -3,23 +3,24 @@
 import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
+from a2text.corpora.labels import Label
 from a2text.fields import PLAIN, TextPath
-from a2text.members.protocol import Member, State
+from a2text.members.protocol import Served, State
+from a2text.runs.folder import FORMAT_VERSION
 from ensembles.combining import Combiner
 
 
 def save_model(
     path: Path,
-    members: Mapping[str, tuple[Member, Sequence[State]]],
+    members: Mapping[str, tuple[Served, Sequence[State]]],
     weights: Mapping[str, np.ndarray],
     combiners: Sequence[Combiner],
+    labels: Sequence[Label],
     roles: Sequence[str],
-    card: dict[str, Any],
     text_path: TextPath = PLAIN,
 ) -> None:
     """``weights`` gives each served member's weight for each label."""
@@ -48,11 +49,24 @@ def save_model(
     }
     root = tf.Module()
     root.weights = list(signatures["serving_default"].variables)
-    root.modules = [module for name, module in text_path.modules.items() if name in reads]
+    modules = (text_path.modules.get(name) for name in reads)
+    root.modules = [module for module in modules if isinstance(module, tf.Module)]
     saving = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     try:
         tf.saved_model.save(root, str(path), signatures, saving)
     except tf.errors.OpError as error:
         raise OSError(f"Could not write the model: {error.message}") from error
+    card = {
+        "format_version": FORMAT_VERSION,
+        "labels": [
+            {
+                "name": x.name,
+                "positive": x.positive,
+                "negative": x.negative,
+                "threshold": c.threshold,
+            }
+            for x, c in zip(labels, combiners, strict=True)
+        ],
+    }
     (path / "assets.extra").mkdir()
     (path / "assets.extra" / "a2text.json").write_text(json.dumps(card, indent=2), "utf-8")

@@ -16,7 +16,7 @@ from a2text.report.findings import findings, summary
 from a2text.runs.folder import RunFolder, checked_names, locked_folder, require_trainable
 from a2text.runs.folding import checked_folds
 from a2text.runs.run import Run
-from a2text.runs.workers import local_workers
+from a2text.runs.workers import open_workers
 from a2text.settings import MEMBERS, Settings
 from a2text.text.options import text_options
 
@@ -33,6 +33,7 @@ def train(
     *,
     models: Mapping[str, "Member | Rival"] | None = None,
     jobs: int | None = None,
+    scheduler: str | None = None,
     time_limit: float | None = None,
     started: float | None = None,
     overwrite: bool = False,
@@ -47,7 +48,6 @@ def train(
         raise InputError(f"The time limit must be a positive number of seconds; got {time_limit}.")
     deadline = None if time_limit is None else (started or time.time()) + time_limit
     settings, models = settings or Settings(), checked_names(models or {}, MEMBERS)
-    workers = local_workers(jobs)
     names = settings.member_names(corpus.inputs)
     folds = checked_folds(corpus, settings.folds, settings.seed)
     side = load_side_corpora(settings, corpus)
@@ -55,33 +55,35 @@ def train(
     recorded |= side.digests() if "cascade" in names else {}
     require_trainable(Path(out))
 
-    # TensorFlow is imported only now that the quick checks have passed.
-    from a2text.members.table import assemble
-    from a2text.runs.out_of_fold import OutOfFold
-    from a2text.runs.results import publish
-    from a2text.runs.time_limit import train_until
+    with open_workers(jobs, scheduler) as workers:
+        # TensorFlow is imported only now that the quick checks have passed.
+        from a2text.members.table import assemble
+        from a2text.runs.out_of_fold import OutOfFold
+        from a2text.runs.results import publish
+        from a2text.runs.time_limit import train_until
 
-    team = assemble(names, settings, side)
-    team.members.update(models)
-    names = list(team.members)
-    with locked_folder(Path(out)) as folder:
-        folder.begin(recorded | team.recorded, corpus.describe(), overwrite)
-        if _is_finished(folder, names):
-            log.info("The run in %s is already finished.", folder.path)
+        team = assemble(names, settings, side)
+        team.members.update(models)
+        names = list(team.members)
+        with locked_folder(Path(out)) as folder:
+            folder.begin(recorded | team.recorded, corpus.describe(), overwrite)
+            if _is_finished(folder, names):
+                log.info("The run in %s is already finished.", folder.path)
+                return Run(out)
+            workers.warm_up()
+            found = audit(corpus)
+            for line in summary(found) + findings(found):
+                log.info("%s", line)
+            if "cascade" in names and "author" in corpus.inputs and side.essays is None:
+                log.info("No --essays: cascade knows authors by style alone, without personality.")
+            work = OutOfFold(folder, corpus, folds, team, settings)
+            if deadline is None:
+                work.train(names, workers, progress)
+            else:
+                names = train_until(work, deadline, workers, progress)
+            log.info("Stacking and saving the model.")
+            publish(work, names, corpus, side)
             return Run(out)
-        found = audit(corpus)
-        for line in summary(found) + findings(found):
-            log.info("%s", line)
-        if "cascade" in names and "author" in corpus.inputs and side.essays is None:
-            log.info("No --essays: cascade knows authors by style alone, without personality.")
-        work = OutOfFold(folder, corpus, folds, team, settings)
-        if deadline is None:
-            work.train(names, workers, progress)
-        else:
-            names = train_until(work, deadline, workers, progress)
-        log.info("Stacking and saving the model.")
-        publish(work, names, corpus, side)
-        return Run(out)
 
 
 def _is_finished(folder: RunFolder, names: list[str]) -> bool:

@@ -1,6 +1,5 @@
 """Optional changes to the words that members read."""
 
-import hashlib
 import importlib.metadata
 import unicodedata
 from dataclasses import dataclass
@@ -21,11 +20,11 @@ class TextOptions:
     drop_stop_words: bool = False
 
     def describe(self) -> dict[str, Any]:
-        listed = hashlib.sha256("\n".join(self.abusive_words).encode()).hexdigest()
-        return {
-            "abusive_words_sha256": listed if self.abusive_words else None,
-            "drop_stop_words": self.drop_stop_words,
-        }
+        return {"folded_words": list(self.abusive_words), "drop_stop_words": self.drop_stop_words}
+
+    @classmethod
+    def from_description(cls, settings: dict[str, Any]) -> "TextOptions":
+        return cls(tuple(settings["folded_words"]), settings["drop_stop_words"])
 
 
 AS_WRITTEN = TextOptions()

@@ -51,6 +51,11 @@ MARKERS: dict[str, Rewrite] = {
 
 SQUEEZE: tuple[Rewrite, ...] = ((" {2,}", " "), ("^ | $", ""))
 
+# A text that none of the above would change: single-spaced ASCII without # & / @ \ or "ww".
+_PLAIN_CHARACTER = r"[^\x00-\x20\x7f-\x{10FFFF}#&/@\\wW]"
+_PLAIN_WORD = rf"(?:(?:[wW]?{_PLAIN_CHARACTER})+[wW]?|[wW])"
+PLAIN = rf"{_PLAIN_WORD}(?: {_PLAIN_WORD})*"
+
 _PICTURE = (
     r"[\x{1F000}-\x{1FAFF}\x{2600}-\x{27BF}\x{2B00}-\x{2BFF}\x{2190}-\x{21FF}"
     r"\x{2300}-\x{23FF}\x{25A0}-\x{25FF}\x{00A9}\x{00AE}\x{3030}\x{303D}]"

@@ -40,14 +40,21 @@ _KIND_PATTERNS = {
 
 def normalise(texts: tf.Tensor) -> tf.Tensor:
     """NFKC text with placeholders, single spaces and no label markers. Case is kept."""
+    # Most texts need none of the twenty passes, and one pass can tell which.
+    plain = tf.strings.regex_full_match(texts, patterns.PLAIN)
+    rows = tf.where(~plain | (tf.strings.length(texts) > patterns.MAX_TEXT_CHARACTERS))
+    return tf.tensor_scatter_nd_update(texts, rows, rewrite(tf.gather(texts, rows[:, 0])))
+
+
+def rewrite(texts: tf.Tensor) -> tf.Tensor:
     limit = patterns.MAX_TEXT_CHARACTERS
     texts = tf.strings.substr(texts, 0, 4 * limit)
     texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8", errors="replace")
     texts = tf.strings.regex_replace(texts, *patterns.BEFORE_NORMALISING)
     texts = tensorflow_text.normalize_utf8(texts, "NFKC")
     texts = tf.strings.substr(texts, 0, limit, unit="UTF8_CHAR")
-    for rewrite in (*patterns.TIDY, *patterns.MARKERS.values(), *patterns.SQUEEZE):
-        texts = tf.strings.regex_replace(texts, *rewrite)
+    for step in (*patterns.TIDY, *patterns.MARKERS.values(), *patterns.SQUEEZE):
+        texts = tf.strings.regex_replace(texts, *step)
     return texts
 
 

@@ -7,7 +7,8 @@ import pytest
 
 from a2text.runtime import prepare_worker
 from ensembles.errors import JobError
-from ensembles.jobs import Job, LocalWorkers
+from ensembles.jobs import Job
+from ensembles.local import LocalWorkers
 
 WORKERS = LocalWorkers(1, prepare_worker)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from a2text.corpora.labels import Label
 from a2text.fields import corpus_fields, tensor_batches
 from a2text.members.table import assemble
 from a2text.runs.fold_jobs import (
@@ -80,14 +81,15 @@ def test_its_export_agrees_on_any_text_alone_or_in_a_batch(fitted, tmp_path):
     team, inputs, _, fields, state = fitted
     (member,) = team.members.values()
     combiners = [Combiner("logistic", np.ones(1), 0.0, 0.5)] * 2
+    labels = [Label(name, name, 1, 0) for name in "ab"]
     weights = {"only": np.ones(2, np.float32)}
     save_model(
         tmp_path,
         {"only": (member, [state, state])},
         weights,
         combiners,
+        labels,
         [*inputs],
-        {},
         team.text_path,
     )
     loaded = tf.saved_model.load(str(tmp_path))

@@ -54,8 +54,9 @@ def test_strangers_share_one_vector_and_history_gives_an_author_their_own(run):
     assert np.abs(found[4:] - found[0]).min() > 1e-5
 
 
-def test_no_file_of_the_run_holds_a_name(run):
-    files = [path for path in run.path.rglob("*") if path.is_file()]
+def test_the_export_holds_no_name(run, tmp_path):
+    run.export(tmp_path)
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert not any(b"secret_name" in path.read_bytes() for path in files)
 
 

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from a2text.corpora.cleaning import clean
 from a2text.text.analysis import TextAnalysis
+from a2text.text.options import AS_WRITTEN
 from a2text.text.sequences import Frame
-from a2text.text.tokens import normalise
+from a2text.text.tokens import normalise, rewrite
 
 PIECES = st.sampled_from(
     [" ", "#not", "/s", "@bob", "http://a.b", "n't", ":)", "😒", "é", "ﬁ", "\n"]
@@ -19,7 +20,10 @@ def normalised(text):
 
 
 def tokens(text):
-    return [token.decode() for token in TextAnalysis(tf.constant([text])).tokens.to_list()[0]]
+    return [
+        token.decode()
+        for token in TextAnalysis(tf.constant([text]), AS_WRITTEN).tokens.to_list()[0]
+    ]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +64,7 @@ def test_tokens_lose_nothing_but_spaces(text):
 
 @given(st.lists(TEXTS, min_size=1, max_size=4))
 def test_a_batch_is_tokenised_like_its_texts(texts):
-    together = TextAnalysis(tf.constant(texts)).tokens.to_list()
+    together = TextAnalysis(tf.constant(texts), AS_WRITTEN).tokens.to_list()
     assert [[token.decode() for token in row] for row in together] == list(map(tokens, texts))
 
 
@@ -85,7 +89,13 @@ def test_a_frame_keeps_opening_and_ending_between_start_and_end():
 
 
 def test_ngrams_are_counted_within_each_text():
-    ngrams, counts = TextAnalysis(tf.constant(["a b a b", "", "A b"])).word_ngrams
+    ngrams, counts = TextAnalysis(tf.constant(["a b a b", "", "A b"]), AS_WRITTEN).word_ngrams
     # Boundary, a, b and "a b" twice each; then "b a" and the two pairs with a boundary.
     assert sorted(counts[0].numpy()) == [1, 1, 1, 2, 2, 2, 2]
     assert set(ngrams[2].numpy()) < set(ngrams[0].numpy())
+
+
+@given(st.lists(st.sampled_from([*"aw W#&/@\\:.<é\t", "www.", "http:", "not", "s"])).map("".join))
+def test_the_shortcut_for_plain_text_changes_nothing(text):
+    texts = tf.constant([text, "plain words", "see www.a.org"])
+    assert normalise(texts).numpy().tolist() == rewrite(texts).numpy().tolist()

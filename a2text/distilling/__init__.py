@@ -1,0 +1,1 @@
+"""One small, fast model that learns a stack's scores."""

@@ -1,0 +1,120 @@
+"""Logistic regression on a TF-IDF matrix, with its strength tuned on inner folds."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.special import logit
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, SGDClassifier
+
+from ensembles.calibration import fit_logistic, log_loss
+
+# From noisy labels to clean ones: the inverse strengths of regularisation that are tried.
+_STRENGTHS = (0.2, 0.8, 2.5)
+_MIN_CLASS_TO_TUNE = 30
+TUNING_PARTS = 4
+# Inner parts are held out in turn until this many rows of the rarer class have been scored.
+_ENOUGH_TO_TUNE = 1500
+_MAX_VALUES_TO_TUNE, _MAX_ROWS_TO_SCORE = 15_000_000, 10_000
+# The exact solver holds three times the matrix. Past this many values, rows are streamed.
+_MOST_FOR_EXACT, _CHUNK_VALUES, _EPOCHS = 70_000_000, 4_000_000, 4
+_STEP, _MAX_STEP = 1.0, 0.6
+
+
+def fit_label(
+    matrix: sparse.csr_array, target: np.ndarray, inner: np.ndarray, seed: int
+) -> tuple[np.ndarray, float]:
+    """Tuned and calibrated on inner folds, so that folds agree in scale whatever each chose."""
+    known = np.isfinite(target)
+    scored, scores = np.zeros(0, np.int64), np.zeros((0, len(_STRENGTHS)))
+    for part in range(TUNING_PARTS):
+        rest, held = (np.flatnonzero(known & side) for side in (inner != part, inner == part))
+        sample = np.random.default_rng(seed).permutation(rest)
+        sample = sample[np.cumsum(np.diff(matrix.indptr)[sample]) <= _MAX_VALUES_TO_TUNE]
+        if _rarer(target[sample]) < _MIN_CLASS_TO_TUNE:
+            continue
+        held = held[:: 1 + len(held) // (2 * _MAX_ROWS_TO_SCORE)]
+        fits = _regressions(matrix, target, sample, _STRENGTHS, seed)
+        found = matrix[held] @ np.column_stack([w for w, _ in fits]) + [b for _, b in fits]
+        scored, scores = np.concatenate([scored, held]), np.vstack([scores, found])
+        if len(scored) > _MAX_ROWS_TO_SCORE / 2 or _rarer(target[scored]) >= _ENOUGH_TO_TUNE:
+            break
+    strength, slope, shift = _STRENGTHS[1], 1.0, 0.0
+    if _rarer(target[scored]) >= _MIN_CLASS_TO_TUNE:
+        truth = target[scored].astype(np.float64)
+        scalings = [fit_logistic(column[:, None], truth) for column in scores.T]
+        losses = [log_loss(z * a + b, truth) for z, (a, b) in zip(scores.T, scalings, strict=True)]
+        best = int(np.argmin(losses))
+        strength, slope, shift = _STRENGTHS[best], float(scalings[best][0][0]), scalings[best][1]
+    weights, bias = _regressions(matrix, target, np.flatnonzero(known), (strength,), seed)[0]
+    return slope * weights, slope * bias + shift
+
+
+def _rarer(truth: np.ndarray) -> int:
+    return int(min((truth == 1).sum(), (truth == 0).sum()))
+
+
+def _regressions(
+    matrix: sparse.csr_array,
+    target: np.ndarray,
+    rows: np.ndarray,
+    strengths: Sequence[float],
+    seed: int,
+) -> list[tuple[np.ndarray, float]]:
+    """Weights and bias at each strength. N-grams that lean to one class are penalised less."""
+    size, random = np.diff(matrix.indptr)[rows].sum(), np.random.default_rng(seed)
+    pieces = 1 + size // _CHUNK_VALUES
+    scale = _leaning_scale(matrix, target, np.array_split(rows, pieces))
+
+    def scaled(some: np.ndarray) -> sparse.csr_array:
+        features = matrix[some]
+        features.data *= scale[features.indices]
+        return features
+
+    if size <= _MOST_FOR_EXACT:
+        features = scaled(rows)
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            models = [
+                LogisticRegression(
+                    C=c, solver="liblinear", dual=True, tol=0.1, random_state=seed
+                ).fit(features, target[rows])
+                for c in strengths
+            ]
+    else:
+        models = [
+            SGDClassifier(
+                "log_loss", alpha=1 / (c * len(rows)), learning_rate="constant", shuffle=False
+            )
+            for c in strengths
+        ]
+        for model in models:
+            # On sparse rows the intercept hardly moves, so it has to start at the base rate.
+            model.set_params(eta0=1e-9).partial_fit(
+                matrix[rows[:1]], target[rows[:1]], classes=[0, 1]
+            )
+            model.intercept_[:] = logit(target[rows].mean())
+        steps = np.linspace(1, 0, _EPOCHS * pieces, endpoint=False)
+        chunks = (
+            c for _ in range(_EPOCHS) for c in np.array_split(random.permutation(rows), pieces)
+        )
+        for step, chunk in zip(steps, chunks, strict=True):
+            features = scaled(chunk)
+            for model, strength in zip(models, strengths, strict=True):
+                model.set_params(eta0=step * min(_STEP * strength, _MAX_STEP))
+                model.partial_fit(features, target[chunk])
+    return [((m.coef_[0] * scale).astype(np.float32), float(m.intercept_[0])) for m in models]
+
+
+def _leaning_scale(
+    matrix: sparse.csr_array, target: np.ndarray, chunks: list[np.ndarray]
+) -> np.ndarray:
+    counts, share = np.zeros((2, matrix.shape[1])), target[np.concatenate(chunks)].mean()
+    for chunk in chunks:
+        for count, side in zip(counts, (1, 0), strict=True):
+            count += np.bincount(matrix[chunk[target[chunk] == side]].indices, minlength=len(count))
+    rates = counts + 4 * np.array([[share], [1 - share]])
+    logs = np.log(rates / rates.sum(1, keepdims=True))
+    scale = (np.abs(logs[0] - logs[1]) + 0.3) ** 0.75
+    return (scale / scale.mean()).astype(np.float32)
