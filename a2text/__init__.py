@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from a2text.corpora.loading import load_corpus
     from a2text.distilling.distilling import distill
     from a2text.estimator import SarcasmClassifier, load
+    from a2text.report.explaining import explain
     from a2text.runs.evaluation import evaluate
     from a2text.runs.run import Run
     from a2text.runs.training import train
@@ -32,6 +33,7 @@ _HOMES = {
     "SarcasmClassifier": "estimator",
     "distill": "distilling.distilling",
     "evaluate": "runs.evaluation",
+    "explain": "report.explaining",
     "load": "estimator",
     "load_corpus": "corpora.loading",
     "train": "runs.training",
@@ -46,6 +48,7 @@ __all__ = [
     "__version__",
     "distill",
     "evaluate",
+    "explain",
     "load",
     "load_corpus",
     "train",

@@ -76,6 +76,12 @@ def tensor_batches(fields: Fields, rows: np.ndarray, size: int) -> Iterator[dict
         yield to_tensors(take(fields, rows[start : start + size]))
 
 
+def score_rows(score: Callable[[Fields], Any], fields: Fields) -> np.ndarray:
+    """``score`` of every row, a batch at a time."""
+    rows = np.arange(len(tf.nest.flatten(dict(fields))[0]))
+    return np.concatenate([score(batch).numpy() for batch in tensor_batches(fields, rows, 1024)])
+
+
 def to_tensors(fields: Fields) -> dict[str, Any]:
     return tf.nest.map_structure(_to_tensor, dict(fields))
 

@@ -1,39 +1,51 @@
-"""The parts that experiments are built from. Importing it loads TensorFlow."""
+"""The parts that experiments and new members are built from. Importing it loads TensorFlow."""
 
+from a2text.corpora.copies import overlap
 from a2text.corpora.corpus import Corpus, merge_corpora
 from a2text.corpora.frames import corpus_from_frame
 from a2text.corpora.side import load_essays
 from a2text.embeddings.authors import concatenate_views
-from a2text.fields import Fields, corpus_fields
+from a2text.fields import SIGNAL_GLOSSARY, Fields, corpus_fields, to_tensors
 from a2text.members.a2text_net import A2TextNet
-from a2text.members.baseline import Baseline, classifier_logits
+from a2text.members.baseline import Baseline, Unstacked, classifier_logits
 from a2text.members.cascade import Cascade
 from a2text.members.characters import CharacterMember
 from a2text.members.protocol import Fold, Member, Rival, State
 from a2text.members.side_network import SideNetwork
 from a2text.members.words import WordMember
+from a2text.networks.layers import BidirectionalLSTM, MaxPool, mean_pool
 from a2text.runs.comparing import held_out_logits
 from a2text.runs.folding import checked_folds
+from a2text.text.vocabulary import hashed, most_frequent
 
 __all__ = [
+    "SIGNAL_GLOSSARY",
     "A2TextNet",
     "Baseline",
+    "BidirectionalLSTM",
     "Cascade",
     "CharacterMember",
     "Corpus",
     "Fields",
     "Fold",
+    "MaxPool",
     "Member",
     "Rival",
     "SideNetwork",
     "State",
+    "Unstacked",
     "WordMember",
     "checked_folds",
     "classifier_logits",
     "concatenate_views",
     "corpus_fields",
     "corpus_from_frame",
+    "hashed",
     "held_out_logits",
     "load_essays",
+    "mean_pool",
     "merge_corpora",
+    "most_frequent",
+    "overlap",
+    "to_tensors",
 ]

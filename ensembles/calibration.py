@@ -24,6 +24,9 @@ def fit_logistic(
     column this is Platt scaling. ``evenness`` pulls the weights towards one another.
     """
     centre, scale = scores.mean(0), scores.std(0) + 1e-3
+    if evenness:
+        # Scaled alike, a member that knows nothing stays quiet instead of being amplified.
+        scale = np.full_like(scale, scale.max())
     design = np.column_stack([(scores - centre) / scale, np.ones(len(truth))])
     ridge = np.append(np.full(scores.shape[1], _RIDGE), 1e-3)
 

@@ -12,7 +12,7 @@ _GREEDY_STEPS = 16
 # this share of the whole loss.
 _CHANCE_GAIN, _WORTHWHILE_SHARE = 1.0, 0.0005
 # With fewer rows of a class, choosing among members fits noise, and averaging them does better.
-_ENOUGH_TO_CHOOSE, _EVENNESS = 500, 100.0
+_ENOUGH_TO_CHOOSE, _EVENNESS = 500, 40.0
 _MAX_ROWS = 100_000
 
 

@@ -1,8 +1,13 @@
 """The classical models that several studies compare with."""
 
+from typing import Any
+
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline, make_union
+from sklearn.svm import LinearSVC
 
 WORDS_AND_MARKS = r"\w+|[^\w\s]"
 
@@ -23,3 +28,19 @@ def ngram_tfidf() -> FeatureUnion:
 
 def bag_of_words() -> Pipeline:
     return make_pipeline(word_tfidf(), LogisticRegression(solver="liblinear"))
+
+
+def tuned_on_inner_folds(model: Any) -> Pipeline:
+    search = GridSearchCV(model, {"C": [0.1, 0.4, 1.5, 6]}, scoring="roc_auc", cv=2)
+    return make_pipeline(ngram_tfidf(), search)
+
+
+def classical_baselines() -> dict[str, Pipeline]:
+    forest = RandomForestClassifier(150, min_samples_leaf=2)
+    return {
+        "logistic_regression": tuned_on_inner_folds(
+            LogisticRegression(solver="liblinear", dual=True, tol=0.1)
+        ),
+        "svm": tuned_on_inner_folds(LinearSVC(loss="hinge", tol=0.1)),
+        "random_forest": make_pipeline(word_tfidf(), forest),
+    }

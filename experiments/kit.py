@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import json
 import logging
+import re
 import shlex
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -29,7 +30,8 @@ class Experiment:
         self.options, self.quick, self.seed = arguments, arguments.quick, arguments.seed
         self.work = arguments.work / (f"{name}-quick" if self.quick else name) / f"seed{self.seed}"
         published = Path(__file__).parent / "results" / name
-        self.out = arguments.out or (self.work / "results" if self.quick else published)
+        trial = self.quick or getattr(arguments, "data", None)
+        self.out = arguments.out or (self.work / "results" if trial else published)
         for folder in (self.work, self.out):
             folder.mkdir(parents=True, exist_ok=True)
         self.settings = a2text.Settings(folds=2 if self.quick else 5, seed=self.seed)
@@ -63,6 +65,30 @@ class Experiment:
             progress=True,
         )[0]
 
+    def run(self, name: str, corpus: research.Corpus, **more: Any) -> a2text.Run:
+        """A run of the default preset, which the experiments share."""
+        settings = dataclasses.replace(
+            self.settings, members=("tfidf", "stats_mlp") if self.quick else ()
+        )
+        place = (
+            self.work.parent.parent
+            / ("stacks-quick" if self.quick else "stacks")
+            / self.work.name
+            / name
+        )
+        if not more and (place / "metrics.json").exists():
+            return a2text.Run(place)
+        return a2text.train(corpus, place, settings, jobs=self.options.jobs, progress=True, **more)
+
+    def sample(self, corpus: research.Corpus, rows: int) -> research.Corpus:
+        return corpus.take(
+            np.sort(np.random.default_rng(self.seed).permutation(len(corpus))[:rows])
+        )
+
+    def plot(self, name: str, figure: Any) -> None:
+        figure.savefig(self.out / f"{name}.png", dpi=90)
+        self._page.append(f"![{name.replace('_', ' ')}]({name}.png)")
+
     def once(self, key: str, measure: Callable[[], Row]) -> Row:
         """A measurement, kept so that a rerun does not repeat it."""
         path = self.work / f"{key}.json"
@@ -72,16 +98,33 @@ class Experiment:
 
     def table(self, title: str, rows: Sequence[Row], note: str = "") -> None:
         self._record["tables"][title] = rows
-        keys = dict.fromkeys(key for row in rows for key in row)
-        cells = [{key: _cell(row.get(key)) for key in keys} for row in rows]
-        table = tabulate(cells, "keys", "github", disable_numparse=True)
+        table = formatted(rows, "github")
         self._page += filter(None, [f"## {title}", note, table])
 
     def finish(self) -> None:
         page = "\n\n".join(self._page) + "\n"
         (self.out / "README.md").write_text(page, "utf-8")
-        (self.out / "results.json").write_text(json.dumps(self._record, indent=1) + "\n", "utf-8")
+        (self.out / "results.json").write_text(
+            json.dumps(_rounded(self._record), indent=1) + "\n", "utf-8"
+        )
         print(page)
+        print(f"Written to {self.out}.", file=sys.stderr)
+
+
+def _rounded(record: Row) -> Row:
+    return json.loads(json.dumps(record), parse_float=lambda number: float(f"{float(number):.5g}"))
+
+
+def formatted(rows: Sequence[Row], style: str) -> str:
+    """A table in one of tabulate's styles."""
+    keys = dict.fromkeys(key for row in rows for key in row)
+    cells = [{key: _cell(row.get(key)) for key in keys} for row in rows]
+    if style == "github":
+        cells = [
+            {key: re.sub(r"([|<*`\[\\])", r"\\\1", cell) for key, cell in row.items()}
+            for row in cells
+        ]
+    return tabulate(cells, "keys", style, disable_numparse=True)
 
 
 def _cell(value: Any) -> str:
@@ -91,7 +134,7 @@ def _cell(value: Any) -> str:
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3f}"
     if isinstance(value, int):
         return f"{value:,}"
-    return "" if value is None else str(value).replace("|", "\\|")
+    return "" if value is None else str(value)
 
 
 def launcher(

@@ -1,3 +1,5 @@
+import logging
+
 import pytest
 from hypothesis import settings
 
@@ -41,4 +43,6 @@ def cli(capsys):
         status = main([str(argument) for argument in arguments])
         return status, *capsys.readouterr()
 
-    return run
+    yield run
+    # The handler writes to this test's captured stream, which is about to be closed.
+    logging.getLogger("a2text").handlers.clear()

@@ -44,3 +44,10 @@ def corpus_of(X, y, groups=None):
     from a2text.corpora.frames import corpus_from_frame
 
     return corpus_from_frame(X, y, groups, Columns())
+
+
+def corpus_with_markup():
+    """Its first row is mislabelled, so that a report shows it among the mistakes."""
+    data = frame()
+    data.loc[0] = [f"<script>document.title = 'run'</script> {'w' * 300} {CUE} {CUE}", "sincere"]
+    return corpus_of(data[["text"]], data[["label"]].set_axis([r"<b>$\\frac{</b>"], axis=1))

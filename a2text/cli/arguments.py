@@ -99,6 +99,13 @@ def build_parser() -> argparse.ArgumentParser:
     _add_json(evaluate)
     _add_reading(evaluate)
 
+    explain = command("explain", "show which words and signals made a text's score")
+    explain.add_argument("text", metavar="TEXT")
+    explain.add_argument("--parent", metavar="TEXT", help="what it answers")
+    explain.add_argument("--author", metavar="NAME")
+    explain.add_argument("--forum", metavar="NAME")
+    _add_json(explain)
+
     audit = command("audit", "look for copies, markers and other leaks", on_run=False)
     audit.add_argument("data", nargs="+", metavar="DATA", help=_DATA)
     audit.add_argument("--against", metavar="DATA", help="count its rows that are also in DATA")

@@ -2,9 +2,11 @@
 
 import json
 import logging
+import os
+import sys
 from argparse import Namespace
 
-from a2text.corpora.columns import Columns
+from a2text.corpora.columns import CONTEXT, Columns
 from a2text.settings import Settings, from_options
 
 log = logging.getLogger(__name__)
@@ -36,7 +38,7 @@ def train(arguments: Namespace) -> None:
         progress=True,
     )
     print(leaderboard(run.metrics, run.stack["served"]))
-    log.info("Saved in %s.", run.path)
+    log.info("Saved in %s. Its report is %s.", run.path, run.path / "report.html")
 
 
 def predict(arguments: Namespace) -> None:
@@ -58,6 +60,16 @@ def evaluate(arguments: Namespace) -> None:
 
     scores = evaluation.evaluate(Run(arguments.run), arguments.data, _columns(arguments))
     print(json.dumps(scores, indent=2) if arguments.json else tables.evaluation(scores))
+
+
+def explain(arguments: Namespace) -> None:
+    from a2text.report import explaining, terminal
+    from a2text.runs.run import Run
+
+    context = {role: getattr(arguments, role) for role in CONTEXT}
+    found = explaining.explain(Run(arguments.run), arguments.text, context)
+    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    print(json.dumps(found, indent=2) if arguments.json else terminal.explanation(found, colour))
 
 
 def audit(arguments: Namespace) -> None:

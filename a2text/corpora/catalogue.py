@@ -39,6 +39,20 @@ _RILOFF = _files(
     },
 )
 
+_RILOFF_FOURFOLD = _files(
+    "riloff/pislar",
+    "MirunaPislar/Sarcasm-Detection/c59b94835bfcf6c89686da32972bfb9fb0275ef0/res/datasets/riloff",
+    {
+        name: (f"{name}.txt", sha256)
+        for name, sha256 in (
+            ("train", "32ef923b7af9e6a18db0b05b12371f7b559b05d791a132e117e4b4a55eee80f1"),
+            ("labels_train", "f7fb426252e4d6da283659ac0f1104c2f773b0ff03045518c566f5d4461977cb"),
+            ("test", "48d63724fee6aa5b2a453a3d758594ec576b67275d79d17139c80365808cc61d"),
+            ("labels_test", "f5134405236965d064b0a10b40e227875c428b7014738b26d1ec06b7f969a35c"),
+        )
+    },
+)
+
 # A corpus's first split is the one that its bare name trains on.
 CORPORA = {
     "headlines": Entry(
@@ -97,8 +111,11 @@ CORPORA = {
         Columns(text="text"),
     ),
     "riloff": Entry(
-        {"all": [*_RILOFF["train"], *_RILOFF["test"]]},
-        layouts.alternating_lines,
+        {
+            "all": [file for files in _RILOFF.values() for file in files],
+            "fourfold": [file for files in _RILOFF_FOURFOLD.values() for file in files],
+        },
+        layouts.riloff,
         Columns(text="text"),
     ),
     "reddit": Entry(

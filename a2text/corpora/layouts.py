@@ -29,14 +29,20 @@ def renamed(names: dict[str, str]) -> Reader:
     return read
 
 
-def alternating_lines(files: Files, split: str) -> Table:
-    """A line of text, then a line with its label."""
-    lines = [line for f in files for line in Path(f.fetch()).read_text("utf-8").splitlines()]
+def _lines(files: Files) -> list[str]:
+    return [line for file in files for line in Path(file.fetch()).read_text("utf-8").splitlines()]
 
-    def rows() -> Iterator[Row]:
-        return enumerate(map(list, zip(lines[::2], lines[1::2], strict=True)), 1)
 
-    return Table("", ["text", SARCASTIC], rows)
+def riloff(files: Files, split: str) -> Table:
+    """Texts and labels on alternate lines or, in the fourfold copy, in files of their own."""
+    if split == "fourfold":
+        texts, labels = _lines(files[::2]), _lines(files[1::2])
+    else:
+        lines = _lines(files)
+        texts, labels = lines[::2], lines[1::2]
+    return Table(
+        "", ["text", SARCASTIC], lambda: enumerate(map(list, zip(texts, labels, strict=True)), 1)
+    )
 
 
 def politics(files: Files, split: str) -> Table:

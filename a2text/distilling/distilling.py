@@ -51,7 +51,7 @@ def distill(
 
     from a2text.distilling.student import TEXT_PATH, Student
     from a2text.distilling.teacher import Teacher
-    from a2text.fields import corpus_fields, tensor_batches
+    from a2text.fields import corpus_fields, score_rows
     from a2text.runs.serving import save_model
 
     teacher, student = Teacher(run), Student(with_context=len(corpus.inputs) > 1)
@@ -79,10 +79,7 @@ def distill(
     state = student.fit(corpus_fields(student.reads, inputs, TEXT_PATH), logits)
 
     fields = corpus_fields(student.reads, held.inputs, TEXT_PATH)
-    batches = tensor_batches(
-        {name: fields[name] for name in student.reads}, np.arange(len(held)), 4096
-    )
-    found = np.concatenate(list(map(student.scorer([state]), batches)))
+    found = score_rows(student.scorer([state]), {name: fields[name] for name in student.reads})
     combiners = [Combiner("distilled", np.ones(1), 0.0, c.threshold) for c in teacher.combiners]
     stack = _measured(run, held, teacher.held_out, found, combiners)
     with replacing(out) as partial, folder.locked_folder(partial) as target:

@@ -19,7 +19,7 @@ TUNING_PARTS = 4
 _ENOUGH_TO_TUNE = 1500
 _MAX_VALUES_TO_TUNE, _MAX_ROWS_TO_SCORE = 15_000_000, 10_000
 # The exact solver holds three times the matrix. Past this many values, rows are streamed.
-_MOST_FOR_EXACT, _CHUNK_VALUES, _EPOCHS = 70_000_000, 4_000_000, 4
+_MOST_FOR_EXACT, _CHUNK_VALUES, _EPOCHS = 40_000_000, 4_000_000, 4
 _STEP, _MAX_STEP = 1.0, 0.6
 
 

@@ -1,4 +1,4 @@
-"""Any scikit-learn classifier of strings, on the same folds as the members."""
+"""Models that share the folds and the leaderboard, but stay out of the stack and the export."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import logit
 from sklearn.base import clone
 
-from a2text.fields import Fields
-from a2text.members.protocol import Fold
+from a2text.fields import Fields, score_rows
+from a2text.members.protocol import Fold, Member
 
 
 @dataclass(frozen=True)
 class Baseline:
-    """``estimator`` gets normalised texts without label markers, and one label at a time."""
+    """A scikit-learn classifier of strings. It gets them normalised, without label markers."""
 
     estimator: Any
     reads = ("normalised",)
@@ -24,6 +24,20 @@ class Baseline:
             np.array([t.decode() for t in f["normalised"]], object) for f in (fold.fields, held_out)
         )
         return classifier_logits(self.estimator, texts, fold, new)
+
+
+class Unstacked:
+    """A member as a baseline."""
+
+    def __init__(self, member: Member) -> None:
+        self._member, self.reads, self.uses_word_vectors = (
+            member,
+            member.reads,
+            member.uses_word_vectors,
+        )
+
+    def fit_and_score(self, fold: Fold, held_out: Fields) -> np.ndarray:
+        return score_rows(self._member.scorer([self._member.fit(fold)]), held_out)
 
 
 def classifier_logits(

@@ -15,6 +15,8 @@ from ensembles.calibration import fit_logistic, log_loss
 from ensembles.folds import assign_folds
 
 _INNER_FOLDS = 10
+# Past this many rows, counts differ mostly by which inner fold was left out.
+_VERY_ACTIVE = 10
 # How many rows at the base rate are added to every record.
 _SMOOTHINGS = (0.5, 2.0, 8.0, 32.0)
 
@@ -67,7 +69,8 @@ def _records(
     rows, positives = np.bincount(owner, None, size + 1), np.bincount(owner, truth, size + 1)
     rows[size] = positives[size] = 0
     leaning = logit((positives + smoothing * base) / (rows + smoothing)) - logit(base)
-    return np.column_stack([leaning, np.log1p(rows), -np.log1p(rows)])
+    activity = np.log1p(np.minimum(rows, _VERY_ACTIVE))
+    return np.column_stack([leaning, activity, -activity])
 
 
 def records_of_others(

@@ -7,7 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from a2text.fields import Fields, tensor_batches
+from a2text.fields import Fields, score_rows, tensor_batches
 from a2text.members.protocol import Fold, Scorer, State
 from a2text.networks.fitting import Schedule, fit_network
 
@@ -66,8 +66,7 @@ class NetworkMember(ABC):
         """The last hidden layer for each row."""
         encode, model = self.encoder(state), self.restore(state)
         lower = keras.Model(model.input, model.get_layer("logits").input)
-        batches = tensor_batches(fields, np.arange(len(fields[self.reads[0]])), 1024)
-        return np.concatenate([lower(encode(batch)).numpy() for batch in batches])
+        return score_rows(lambda batch: lower(encode(batch)), fields)
 
     def scorer(self, states: Sequence[State]) -> Scorer:
         parts = [(self.encoder(state), self.restore(state)) for state in states]

@@ -15,7 +15,7 @@ def score_cell(scores: Scores, metric: str) -> str:
     return f"{scores[metric]:.3f}" + ("" if spread is None else f" ±{spread:.3f}")
 
 
-def score_table(title: str, rows: Mapping[str, Scores], **more: Mapping[str, Any]) -> str:
+def score_table(title: str, rows: Mapping[str, Scores], /, **more: Mapping[str, Any]) -> str:
     metrics = [*METRICS, PAIRWISE] if all(PAIRWISE in row for row in rows.values()) else METRICS
     cells = [
         [name, *(score_cell(scores, metric) for metric in metrics)]

@@ -11,7 +11,7 @@ import keras
 import numpy as np
 
 from a2text.embeddings.words import train_word_vectors
-from a2text.fields import Fields, take, tensor_batches
+from a2text.fields import Fields, score_rows, take
 from a2text.members.protocol import Fold, Member, Rival, State
 
 WORD_VECTORS = "word_vectors"
@@ -50,7 +50,7 @@ def fit_member(
     cached: Fields | None = None,
 ) -> State:
     """The member's state, with its logits for the rows that it did not see."""
-    started = time.monotonic()
+    started = time.process_time()
     fields = corpus.narrowed(member.reads).fields
     held = corpus.folds == fold
     targets, groups = corpus.targets[~held], corpus.groups[~held]
@@ -61,9 +61,8 @@ def fit_member(
         state, logits = {}, member.fit_and_score(training, take(fields, held))
     else:
         state = member.fit(training)
-        batches = tensor_batches(fields, np.flatnonzero(held), 1024)
-        logits = np.concatenate([found.numpy() for found in map(member.scorer([state]), batches)])
+        logits = score_rows(member.scorer([state]), take(fields, held))
     # Keras and TensorFlow hold on to a model through reference cycles.
     keras.backend.clear_session(free_memory=False)
     gc.collect()
-    return state | {HELD_OUT_LOGITS: logits, SECONDS: np.array(time.monotonic() - started)}
+    return state | {HELD_OUT_LOGITS: logits, SECONDS: np.array(time.process_time() - started)}

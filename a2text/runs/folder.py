@@ -28,8 +28,11 @@ OUT_OF_FOLD = "out_of_fold.npz"
 TRAINED_ROWS = "trained_rows.npz"
 ROWS = "rows.parquet"
 SIGNALS = "signals.csv"
+REPORT = "report.html"
 FOLDS = "folds"
-_RESULTS = (STACK, MODEL, OUT_OF_FOLD, TRAINED_ROWS, ROWS, SIGNALS)
+# Checked whenever a run is opened. The other results may be edited or deleted.
+_ESSENTIAL = (MODEL, OUT_OF_FOLD, TRAINED_ROWS)
+_RESULTS = (STACK, *_ESSENTIAL, ROWS, SIGNALS, REPORT)
 _LOCK = ".lock"
 _MAPPED = f".fields{PARTIAL_SUFFIX}"
 _PACKAGES = ("tensorflow", "tensorflow-text", "keras", "scikit-learn", "gensim", "numpy")
@@ -121,6 +124,7 @@ class RunFolder:
         try:
             yield staging
             files = sorted(path for path in staging.rglob("*") if path.is_file())
+            files = [path for path in files if path.relative_to(staging).parts[0] in _ESSENTIAL]
             checksums = {path.relative_to(staging).as_posix(): checksum(path) for path in files}
             write_json(staging / STACK, stack | {"checksums": checksums})
             self._clear(METRICS, *_RESULTS)

@@ -27,7 +27,10 @@ def write_rows(path: Path, corpus: Corpus, trained_on: Fingerprints) -> None:
 
 
 def read_rows(run: Run) -> Corpus:
-    rows = pd.read_parquet(run.path / folder.ROWS)
+    try:
+        rows = pd.read_parquet(run.path / folder.ROWS)
+    except (OSError, ValueError):
+        raise folder.damaged(run.path, folder.ROWS) from None
     inputs = {role: rows.pop(role).to_numpy(object) for role in run.columns}
     targets = np.column_stack([rows.pop(f"target_{i}") for i in range(len(run.labels))])
     return Corpus(

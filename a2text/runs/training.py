@@ -72,7 +72,8 @@ def train(
                 return Run(out)
             workers.warm_up()
             found = audit(corpus)
-            for line in summary(found) + findings(found):
+            lines = summary(found) + findings(found)
+            for line in lines:
                 log.info("%s", line)
             if "cascade" in names and "author" in corpus.inputs and side.essays is None:
                 log.info("No --essays: cascade knows authors by style alone, without personality.")
@@ -82,7 +83,7 @@ def train(
             else:
                 names = train_until(work, deadline, workers, progress)
             log.info("Stacking and saving the model.")
-            publish(work, names, corpus, side)
+            publish(work, names, corpus, side, lines)
             return Run(out)
 
 

@@ -131,6 +131,11 @@ class TextAnalysis:
         return count_ngrams(self._all_words, range(1, 3))
 
     @cached_property
+    def spelt_words(self) -> tf.RaggedTensor:
+        """The strings that ``word_ngrams`` hashes, for people to read."""
+        return self._content(_spread(self._lowered, self._whole), self._whole)
+
+    @cached_property
     def word_triples(self) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
         return count_ngrams(self._all_words, range(3, 4))
 

@@ -1,11 +1,18 @@
 """Hashed n-gram counts."""
 
+from typing import Any
+
 import tensorflow as tf
 
 from a2text.text.vocabulary import HASH_MODULUS
 
 _MULTIPLIER = 1_000_003
 _BOUNDARY = 2
+
+
+def extended(ngram_hashes: Any, units: Any) -> Any:
+    """The hashes of n-grams one unit longer, in 64 bits. The empty n-gram's hash is 1."""
+    return (ngram_hashes * _MULTIPLIER + units) % HASH_MODULUS
 
 
 def count_ngrams(units: tf.RaggedTensor, sizes: range) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
@@ -25,7 +32,7 @@ def count_ngrams(units: tf.RaggedTensor, sizes: range) -> tuple[tf.RaggedTensor,
     hashes, keys = tf.ones_like(row), []
     for size in range(1, sizes.stop):
         last = slice(size - 1, size - 1 + total)
-        hashes = (hashes * _MULTIPLIER + ahead[last]) % HASH_MODULUS
+        hashes = extended(hashes, ahead[last])
         if size in sizes:
             keys.append(tf.where(row_ahead[last] == row, row * HASH_MODULUS + hashes, -1))
     # Position by position, the keys are already in row order, and tf.unique keeps it.

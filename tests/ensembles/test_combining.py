@@ -65,3 +65,11 @@ def test_unknown_labels_are_not_read_as_negative():
     logits, truth = two_views()
     truth[:2000] = np.nan
     assert abs(fit_combiner(logits, truth, FOLDS).bias) < 0.15
+
+
+def test_on_few_rows_a_member_that_knows_nothing_is_not_amplified():
+    random = np.random.default_rng(0)
+    truth = np.arange(200) % 2
+    logits = np.column_stack([4 * truth + random.normal(size=200), random.normal(0, 0.01, 200)])
+    weights = fit_combiner(logits, truth.astype(float), np.arange(200) // 40).weights
+    assert weights[1] <= weights[0]

@@ -4,8 +4,11 @@ import math
 
 import pytest
 
+NAMES = ["benchmark", "ablation", "classical", "clusters", "transfer", "cascade", "toxic_sarcasm"]
+NAMES += ["encoders", "speed", "scale"]
 
-@pytest.mark.parametrize("name", ["cascade", "toxic_sarcasm", "encoders", "speed", "scale"])
+
+@pytest.mark.parametrize("name", NAMES)
 def test_an_experiment_runs_in_its_quick_mode(name, tmp_path, request):
     options = ["--encoder", request.getfixturevalue("tiny_encoder")] if name == "encoders" else []
     main = importlib.import_module(f"experiments.{name}").main

@@ -9,6 +9,7 @@ import pytest
 
 import a2text
 from a2text.corpora.audit import audit
+from a2text.report.tables import leaderboard
 from tests import toy
 
 COLUMNS = a2text.Columns(labels=("toxic", "sarcastic"))
@@ -41,6 +42,10 @@ def test_each_label_is_scored_only_where_it_is_known(run, files):
     }
     wiki = run.metrics["sources"][str(files[0])]["labels"]
     assert (wiki["toxic"]["roc_auc"], wiki["sarcastic"]["roc_auc"]) == (1, None)
+
+
+def test_the_leaderboard_has_a_table_for_each_source(run, files):
+    assert all(f"\n{file} " in leaderboard(run.metrics, run.stack["served"]) for file in files)
 
 
 def test_a_text_can_be_both_although_no_training_row_was(run, tmp_path, cli):
