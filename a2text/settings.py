@@ -26,7 +26,7 @@ PRESETS = {
     "default": _OWN,
     "best": (*_OWN, "encoder"),
 }
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_ENCODER = "intfloat/e5-small-v2"
 # These members need one of these roles, and a preset has them only when it is there.
 CONTEXT_NEEDS = {
     "history": ("author", "forum"),

@@ -12,7 +12,8 @@ from a2text.networks.adam import Adam
 from a2text.networks.fitting import masked_loss, shuffled_batches
 
 _BATCH, _WARM_UP = 32, 0.08
-_FEWEST_STEPS, _MOST_EPOCHS, _ONE_EPOCH_ROWS = 350, 6, 60_000
+# Two epochs, within these steps; but never under one epoch, or over six.
+_STEPS, _MOST_EPOCHS = (200, 750), 6
 _CURVE_POINTS = 10
 
 
@@ -27,8 +28,7 @@ def fine_tune(
 ) -> np.ndarray:
     """``rates`` are each variable's peak. Returns the training loss over time."""
     per_epoch = -(-len(targets) // _BATCH)
-    epochs = 1 if len(targets) > _ONE_EPOCH_ROWS else 2
-    steps = min(max(epochs * per_epoch, _FEWEST_STEPS), _MOST_EPOCHS * per_epoch)
+    steps = int(np.clip(np.clip(2 * per_epoch, *_STEPS), per_epoch, _MOST_EPOCHS * per_epoch))
     optimiser = Adam(variables, second_decay=0.99)
 
     @tf.function(autograph=False, reduce_retracing=True)

@@ -7,9 +7,15 @@ import a2text
 SAMPLE = Path(__file__).parents[2] / "data" / "sample.csv"
 
 
-def test_the_default_encoder_learns_the_sample(tmp_path):
+def test_minilm_learns_the_sample_and_is_stored_once(tmp_path):
     corpus = a2text.load_corpus(SAMPLE)
-    run = a2text.train(corpus, tmp_path, a2text.Settings(members=("encoder",), folds=2))
+    run = a2text.train(
+        corpus,
+        tmp_path,
+        a2text.Settings(
+            members=("encoder",), folds=2, encoder="sentence-transformers/all-MiniLM-L6-v2"
+        ),
+    )
     assert run.metrics["stack"]["roc_auc"] > 0.75
     assert a2text.evaluate(run, corpus)["all_rows"]["roc_auc"] > 0.85
     weights = sum(file.stat().st_size for file in (tmp_path / "model").rglob("*"))
