@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 STUDENT = "student"
 # Copies for each real text, and their limit in all. An encoder takes far longer over each.
-_COPIES, _COPIES_FOR_ENCODER = (12, 300_000), (3, 60_000)
+_COPIES, _COPIES_FOR_ENCODER = (8, 300_000), (3, 60_000)
 
 
 def distill(

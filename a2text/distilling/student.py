@@ -1,8 +1,10 @@
 """A weight for each hashed n-gram, read by a text path that is as short as it can be."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import tensorflow as tf
 from scipy import sparse
 from scipy.sparse.linalg import lsqr
@@ -11,19 +13,20 @@ from a2text.fields import Fields, TextPath
 from a2text.members.protocol import Scorer, State
 from a2text.ragged import Ragged
 from a2text.text import tokens as token_ops
-from a2text.text.context import NOBODY, RowAnalysis
+from a2text.text.context import RowAnalysis
 
 NGRAMS, CONTEXT = "student_ngrams", "student_context"
-# Half-precision weights in all, so that the model is 16 MB however many labels it has.
+# Half-precision weights in all, so that the model is at most 16 MB however many labels it has.
 _WEIGHTS = 2**23
-_MASK = 2**31 - 1
+_HASH_RANGE = 2**31 - 1
 _MAX_PARENT_BYTES = 300
-_PARENT_SHARE, _NAME_SHARE = 0.3, 0.7
-_DAMPING, _ITERATIONS = 0.7, 60
+# How much the parent's bag and the names' count beside the text's.
+_CONTEXT_SHARES = (0.3, 0.7)
+_DAMPING, _ITERATIONS = 0.35, 60
 
 
 def _hashes(strings: tf.Tensor) -> tf.Tensor:
-    return tf.strings.to_hash_bucket_fast(strings, _MASK)
+    return tf.strings.to_hash_bucket_fast(strings, _HASH_RANGE)
 
 
 def _tokens(normalised: tf.Tensor) -> tf.RaggedTensor:
@@ -45,13 +48,16 @@ def _ngrams(rows: RowAnalysis) -> tf.RaggedTensor:
     # A short word is most often a function word. A longer one is known by its last letter.
     shape = tf.where(tf.gather(lengths, which) <= 3, word, last)
     row = tokens.value_rowids()
+    bounded = tf.pad(row, [[1, 1]], constant_values=-1)
+    has_before, has_after = (
+        tf.cast(bounded[side] == row, tf.int64) for side in (np.s_[:-2], np.s_[2:])
+    )
 
-    def shifted(values: tf.Tensor, by: int) -> tf.Tensor:
-        inside = tf.roll(row, by, 0) == row
-        place = tf.range(tf.size(row)) - by
-        return tf.where(inside & (place >= 0) & (place < tf.size(row)), tf.roll(values, by, 0), 1)
+    def before(values: tf.Tensor) -> tf.Tensor:
+        return tf.pad(values, [[1, 0]])[:-1] * has_before
 
-    word_before, shape_before, shape_after = shifted(word, 1), shifted(shape, 1), shifted(shape, -1)
+    word_before, shape_before = before(word), before(shape)
+    shape_after = tf.pad(shape, [[0, 1]])[1:] * has_after
     columns = [
         cased,
         word * 3,
@@ -61,48 +67,50 @@ def _ngrams(rows: RowAnalysis) -> tf.RaggedTensor:
         word * 13 + shape_before * 1_000_033,
         word * 17 + shape_after * 1_000_037,
         shape * 19 + shape_before * 1_000_039 + shape_after * 1_000_000_007,
-        suffix * 23 + shifted(suffix, 1) * 1_000_081,
+        suffix * 23 + before(suffix) * 1_000_081,
     ]
-    hashes = tf.cast(tf.bitwise.bitwise_and(tf.stack(columns, 1), _MASK), tf.int32)
-    splits = tokens.row_splits * len(columns)
-    return tf.RaggedTensor.from_row_splits(tf.reshape(hashes, [-1]), splits, validate=False)
+    return tokens.with_values(tf.transpose(tf.cast(tf.stack(columns), tf.int32)))
 
 
-def _context(rows: RowAnalysis) -> tuple[tf.RaggedTensor, tf.Tensor]:
+def _context(rows: RowAnalysis) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
     """The parent's words, and the author and forum."""
     words = _tokens(
         tf.strings.lower(tf.strings.substr(rows.parent.normalised, 0, _MAX_PARENT_BYTES))
     )
     names = tf.stack([rows.author, rows.forum], 1)
-    names = tf.where(names == NOBODY, tf.zeros_like(names), names % _MASK) + [1, 2]
-    hashes = tf.cast(tf.bitwise.bitwise_and(_hashes(words.values) * 29, _MASK), tf.int32)
-    return words.with_values(hashes), tf.cast(tf.bitwise.bitwise_and(names, _MASK), tf.int32)
+    hashes = tf.cast(_hashes(words.values)[:, None] * 29, tf.int32)
+    named = tf.cast(names + [1, 2], tf.int32)
+    return words.with_values(hashes), tf.RaggedTensor.from_row_splits(
+        named, tf.range(words.nrows() + 1), validate=False
+    )
 
 
 TEXT_PATH = TextPath(modules={NGRAMS: _ngrams, CONTEXT: _context})
 
 
 class Student:
-    """Logits are a sum of weights. Each bag's sum is divided by the root of its size."""
+    """Logits are sums of weights over bags of hashes, each divided by the root of its size."""
 
     def __init__(self, with_context: bool) -> None:
         self.reads = (NGRAMS, CONTEXT) if with_context else (NGRAMS,)
 
+    def _bags(self, fields: Fields) -> list[tuple[Any, float]]:
+        context = (
+            zip(fields[CONTEXT], _CONTEXT_SHARES, strict=True) if CONTEXT in self.reads else ()
+        )
+        return [(fields[NGRAMS], 1.0), *context]
+
     def fit(self, fields: Fields, logits: np.ndarray) -> State:
         """Ridge regression on the teacher's logits."""
-        buckets = min(_WEIGHTS // logits.shape[1], 2**22) - 1
-        matrix = _bag_matrix(fields[NGRAMS], buckets)
-        if CONTEXT in self.reads:
-            parent, names = fields[CONTEXT]
-            named = Ragged.from_lengths(names.ravel(), np.full(len(names), 2))
-            matrix += _PARENT_SHARE * _bag_matrix(parent, buckets) + _NAME_SHARE * _bag_matrix(
-                named, buckets
-            )
-        bias = logits.mean(0)
-        used, matrix.indices = np.unique(matrix.indices, return_inverse=True)
+        buckets = 2 ** int(np.log2(_WEIGHTS / max(logits.shape[1], 2)))
+        matrix = sparse.csr_array((len(logits), buckets), dtype=np.float32)
+        for bag, share in self._bags(fields):
+            matrix += share * _bag_matrix(bag, buckets)
+        columns, used = pd.factorize(matrix.indices)
         matrix = sparse.csr_array(
-            (matrix.data, matrix.indices, matrix.indptr), (len(logits), len(used))
+            (matrix.data, columns, matrix.indptr), (len(logits), len(used)), np.float64
         )
+        bias = logits.mean(0)
         weights = np.zeros((buckets, len(bias)), np.float16)
         for label, wanted in enumerate((logits - bias).T):
             weights[used, label] = lsqr(matrix, wanted, _DAMPING, iter_lim=_ITERATIONS)[0]
@@ -112,27 +120,21 @@ class Student:
         (state,) = states
         table = tf.Variable(state["weights"], trainable=False)
 
-        def bag(hashes: tf.RaggedTensor) -> tf.Tensor:
-            weights = tf.cast(tf.gather(table, hashes.values % len(state["weights"])), tf.float32)
-            return tf.sparse.segment_sqrt_n(
-                weights, tf.range(tf.size(hashes.values)), hashes.value_rowids(), hashes.nrows()
-            )
+        def bag_sum(bag: tf.RaggedTensor) -> tf.Tensor:
+            places = tf.bitwise.bitwise_and(tf.transpose(bag.values), len(state["weights"]) - 1)
+            by_token = tf.reduce_sum(tf.cast(tf.gather(table, places), tf.float32), 0)
+            sums = tf.math.unsorted_segment_sum(by_token, bag.value_rowids(), bag.nrows())
+            sizes = tf.cast(tf.maximum(bag.row_lengths() * bag.values.shape[1], 1), tf.float32)
+            return sums * tf.math.rsqrt(sizes)[:, None]
 
-        def score(fields: Fields) -> tf.Tensor:
-            logits = bag(fields[NGRAMS]) + state["bias"]
-            if CONTEXT in self.reads:
-                parent, names = fields[CONTEXT]
-                logits += _PARENT_SHARE * bag(parent) + _NAME_SHARE * bag(
-                    tf.RaggedTensor.from_tensor(names)
-                )
-            return logits
-
-        return score
+        return lambda fields: (
+            tf.add_n([share * bag_sum(bag) for bag, share in self._bags(fields)]) + state["bias"]
+        )
 
 
-def _bag_matrix(hashes: Ragged, buckets: int) -> sparse.csr_array:
-    lengths = hashes.lengths()
-    shares = np.repeat(np.maximum(lengths, 1).astype(np.float32) ** -0.5, lengths)
-    return sparse.csr_array(
-        (shares, hashes.values % buckets, hashes.row_splits), (len(lengths), buckets)
-    )
+def _bag_matrix(bag: Ragged, buckets: int) -> sparse.csr_array:
+    width = bag.values.shape[1]
+    sizes = bag.lengths() * width
+    shares = np.repeat(np.maximum(sizes, 1).astype(np.float32) ** -0.5, sizes)
+    places = bag.values.ravel() & (buckets - 1)
+    return sparse.csr_array((shares, places, bag.row_splits * width), (len(bag), buckets))
