@@ -3,10 +3,12 @@
 import functools
 import logging
 import threading
+import uuid
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -31,8 +33,18 @@ class _Prepare(distributed.WorkerPlugin):
         self._prepare()
 
 
-def _run_with(job: Job, places: list[int], *sent: Any) -> tuple[Any, Any]:
-    arguments = dict(enumerate(job.arguments)) | dict(zip(places, sent, strict=True))
+class _Shared(distributed.WorkerPlugin):
+    """The scheduler gives a plugin to every worker, however late. Scattered data can be lost."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _run_with(job: Job, shared: dict[int, str]) -> tuple[Any, Any]:
+    plugins: Any = distributed.get_worker().plugins
+    arguments = dict(enumerate(job.arguments)) | {
+        i: plugins[name].value for i, name in shared.items()
+    }
     with _ONE_AT_A_TIME, threadpool_limits(1):
         return run_job(replace(job, arguments=tuple(arguments.values())))
 
@@ -44,11 +56,13 @@ class ClusterWorkers:
         """Raises ``OSError`` or ``ValueError`` if there is no scheduler at ``address``."""
         self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         self._prepare = prepare
-        # Holding each object keeps its id from being given to another.
-        self._sent: dict[int, tuple[Any, distributed.Future]] = {}
+        # By id, with the object itself, which keeps that id from being given to another.
+        self._sent: dict[int, tuple[Any, str]] = {}
 
     def close(self) -> None:
-        self._sent.clear()
+        for _, name in self._sent.values():
+            with suppress(OSError, ValueError, KeyError):
+                self._client.unregister_worker_plugin(name)
         self._client.close()
 
     def warm_up(self) -> None:
@@ -57,10 +71,13 @@ class ClusterWorkers:
         except ImportError as error:
             raise JobError(f"The cluster lacks a package that the jobs need: {error}") from error
 
-    def _send(self, argument: Any) -> distributed.Future:
+    def _send(self, argument: Any) -> str:
         if id(argument) not in self._sent:
-            (future,) = self._client.scatter([argument], broadcast=True, hash=False)
-            self._sent[id(argument)] = argument, future
+            name = f"ensembles-{uuid.uuid4()}"
+            self._sent[id(argument)] = argument, name
+            # A worker that dies just now fails the call, and the others still get their copy.
+            with suppress(OSError):
+                self._client.register_plugin(_Shared(argument), name=name)
         return self._sent[id(argument)][1]
 
     def run(self, jobs: list[Job], deadline: float | None = None) -> Iterator[tuple[Any, Any]]:
@@ -82,10 +99,8 @@ class ClusterWorkers:
                 kept = tuple(
                     None if index in sent else one for index, one in enumerate(job.arguments)
                 )
-                run = functools.partial(_run_with, replace(job, arguments=kept), list(sent))
-                futures.append(
-                    self._client.submit(run, *sent.values(), pure=False, priority=-place)
-                )
+                run = functools.partial(_run_with, replace(job, arguments=kept), sent)
+                futures.append(self._client.submit(run, pure=False, priority=-place))
             for future in distributed.as_completed(
                 futures, loop=self._client.loop, timeout=time_left(deadline)
             ):

@@ -124,9 +124,9 @@ def study(experiment: Experiment) -> None:
         f"The {FEATURES} stems are chosen by chi-squared on the training rows.",
     )
 
-    pca = make_pipeline(*best_stems(), PCA(FEATURES - 1)).fit(corpus.texts[~held], truth[~held])[-1]
+    pca = make_pipeline(*best_stems(), PCA(COMPONENTS)).fit(corpus.texts[~held], truth[~held])[-1]
     axes = Figure((5, 3), layout="constrained").subplots()
-    axes.plot(np.arange(1, FEATURES), pca.explained_variance_ratio_.cumsum())
+    axes.plot(np.arange(COMPONENTS) + 1, pca.explained_variance_ratio_.cumsum())
     axes.set(xlabel="components", ylabel="variance explained")
     experiment.plot("explained_variance", axes.figure)
 

@@ -24,9 +24,7 @@ Models = Mapping[str, research.Member | research.Rival | str]
 
 
 class Experiment:
-    def __init__(
-        self, name: str, summary: str, arguments: argparse.Namespace, argv: Sequence[str]
-    ) -> None:
+    def __init__(self, name: str, summary: str, arguments: argparse.Namespace) -> None:
         self.options, self.quick, self.seed = arguments, arguments.quick, arguments.seed
         self.work = arguments.work / (f"{name}-quick" if self.quick else name) / f"seed{self.seed}"
         published = Path(__file__).parent / "results" / name
@@ -35,7 +33,7 @@ class Experiment:
         for folder in (self.work, self.out):
             folder.mkdir(parents=True, exist_ok=True)
         self.settings = a2text.Settings(folds=2 if self.quick else 5, seed=self.seed)
-        command = shlex.join(["python", "-m", f"experiments.{name}", *argv])
+        command = _command(name, arguments)
         self._record: Row = {
             "command": command,
             "seed": self.seed,
@@ -111,6 +109,18 @@ class Experiment:
         print(f"Written to {self.out}.", file=sys.stderr)
 
 
+def _command(name: str, arguments: argparse.Namespace) -> str:
+    """The options that shape the results, without this machine's folders."""
+    words = ["python", "-m", f"experiments.{name}"]
+    for option, value in vars(arguments).items():
+        if value and option not in ("work", "out", "jobs"):
+            shown = (
+                Path(value).name if isinstance(value, str) and Path(value).exists() else str(value)
+            )
+            words += [f"--{option}"] if value is True else [f"--{option}", shown]
+    return shlex.join(words)
+
+
 def _rounded(record: Row) -> Row:
     return json.loads(json.dumps(record), parse_float=lambda number: float(f"{float(number):.5g}"))
 
@@ -131,7 +141,7 @@ def _cell(value: Any) -> str:
     if isinstance(value, list | tuple):
         return " to ".join(map(_cell, value))
     if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3f}"
+        return f"{value:,.{0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 3}f}"
     if isinstance(value, int):
         return f"{value:,}"
     return "" if value is None else str(value)
@@ -153,10 +163,9 @@ def launcher(
         parser.add_argument("--jobs", type=int)
         for option, text in more.items():
             parser.add_argument(f"--{option}", help=text)
-        argv = sys.argv[1:] if argv is None else argv
         logging.basicConfig(format="%(message)s")
         try:
-            experiment = Experiment(name, summary or "", parser.parse_args(argv), argv)
+            experiment = Experiment(name, summary or "", parser.parse_args(argv))
             study(experiment)
         except a2text.InputError as error:
             parser.exit(2, f"{name}: {error}\n")

@@ -1,4 +1,5 @@
 import logging
+import os
 
 import pytest
 from hypothesis import settings
@@ -7,6 +8,8 @@ from a2text.runtime import prepare_worker
 from tests import toy
 
 prepare_worker()
+# The commands that tests start must choose for themselves.
+del os.environ["TF_ENABLE_ONEDNN_OPTS"]
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 

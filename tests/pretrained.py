@@ -29,11 +29,11 @@ def save_encoder(path, family="Bert", layers=2):
         pieces += [*toy.WORDS, *string.ascii_lowercase, *(f"##{c}" for c in string.ascii_lowercase)]
         tokenizer = getattr(models, f"{family}Tokenizer")(pieces, lowercase=True)
     keras.utils.set_random_seed(0)
-    sizes = {"num_heads": 2, "hidden_dim": 16, "intermediate_dim": 24, "max_sequence_length": 64}
+    sizes = {"num_heads": 2, "hidden_dim": 32, "intermediate_dim": 24, "max_sequence_length": 64}
     backbone = getattr(models, f"{family}Backbone")(len(pieces), layers, **sizes)
     # Norms and biases start alike, which would hide a mix-up between them.
     for weight in backbone.weights:
-        weight.assign(weight + 0.1 * tf.random.normal(weight.shape))
+        weight.assign(weight + (0.1 if weight.ndim == 1 else 0.02) * tf.random.normal(weight.shape))
     backbone.save_to_preset(path)
     tokenizer.save_to_preset(path)
     return str(path)
@@ -42,7 +42,7 @@ def save_encoder(path, family="Bert", layers=2):
 def save_hub_module(path):
     """A real SavedModel that averages a vector for each hashed word."""
     module = tf.Module()
-    module.table = tf.Variable(tf.random.stateless_normal([512, 32], (1, 2)))
+    module.table = tf.Variable(tf.random.stateless_normal([512, 256], (1, 2)))
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string)])
     def embed(texts):

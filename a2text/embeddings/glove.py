@@ -6,6 +6,7 @@ import tensorflow as tf
 from keras import layers, ops
 from scipy import sparse
 
+from a2text.networks.seeding import seeded
 from a2text.ragged import Ragged
 
 _WINDOW = 5
@@ -28,10 +29,10 @@ def cooccurrences(sentences: Ragged, words: int) -> sparse.coo_array:
 
 def train_glove(sentences: Ragged, words: int, width: int, seed: int) -> np.ndarray:
     """A vector for each of the ids ``0 .. words - 1`` that ``sentences`` is made of."""
-    keras.utils.set_random_seed(seed)
     pair = [keras.Input((), dtype="int32") for _ in range(2)]
-    tables = [layers.Embedding(words, width) for _ in pair]
-    biases = [layers.Embedding(words, 1)(word)[:, 0] for word in pair]
+    with seeded(seed):
+        tables = [layers.Embedding(words, width) for _ in pair]
+        biases = [layers.Embedding(words, 1)(word)[:, 0] for word in pair]
     estimate = ops.sum(tables[0](pair[0]) * tables[1](pair[1]), axis=1) + biases[0] + biases[1]
     model = keras.Model(pair, estimate[:, None])
 

@@ -10,6 +10,7 @@ import tensorflow as tf
 from a2text.fields import Fields, score_rows, tensor_batches
 from a2text.members.protocol import Fold, Scorer, State
 from a2text.networks.fitting import Schedule, fit_network
+from a2text.networks.seeding import seeded
 
 Encoder = Callable[[Fields], dict[str, tf.Tensor]]
 
@@ -49,8 +50,8 @@ class NetworkMember(ABC):
         state = self.adapt(fold)
         state["prior"] = fold.prior()
         inputs = self.training_inputs(state, fold)
-        keras.utils.set_random_seed(fold.seed)
-        model = self._network(state)
+        with seeded(fold.seed):
+            model = self._network(state)
         self.initialise(model, fold)
         state["curve"] = fit_network(
             model, inputs, fold.targets, fold.split(), self.schedule, fold.seed

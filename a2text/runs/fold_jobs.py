@@ -1,7 +1,6 @@
 """What a worker does: one member, or the word vectors, on one fold."""
 
 import dataclasses
-import gc
 import time
 import zlib
 from collections.abc import Iterable
@@ -12,7 +11,7 @@ import numpy as np
 
 from a2text.embeddings.words import train_word_vectors
 from a2text.fields import Fields, score_rows, take
-from a2text.members.protocol import Fold, Member, Rival, State
+from a2text.members.protocol import Fold, Member, Prepares, Rival, State
 
 WORD_VECTORS = "word_vectors"
 HELD_OUT_LOGITS = "held_out_logits"
@@ -36,7 +35,18 @@ def job_seed(seed: int, name: str, fold: int) -> int:
     return zlib.crc32(f"{seed} {name} {fold}".encode()) % 2**31
 
 
+def _start_afresh() -> None:
+    """Frees the last job's model, and resets layer names, which set the order of some sums."""
+    keras.backend.clear_session()
+
+
+def prepare_member(member: Prepares, seed: int) -> State:
+    _start_afresh()
+    return member.prepare(seed)
+
+
 def fit_word_vectors(corpus: FoldedCorpus, fold: int, method: str, seed: int) -> State:
+    _start_afresh()
     return train_word_vectors(corpus.fields["words"][corpus.folds != fold], method, seed)
 
 
@@ -51,6 +61,7 @@ def fit_member(
 ) -> State:
     """The member's state, with its logits for the rows that it did not see."""
     started = time.process_time()
+    _start_afresh()
     fields = corpus.narrowed(member.reads).fields
     held = corpus.folds == fold
     targets, groups = corpus.targets[~held], corpus.groups[~held]
@@ -62,7 +73,4 @@ def fit_member(
     else:
         state = member.fit(training)
         logits = score_rows(member.scorer([state]), take(fields, held))
-    # Keras and TensorFlow hold on to a model through reference cycles.
-    keras.backend.clear_session(free_memory=False)
-    gc.collect()
     return state | {HELD_OUT_LOGITS: logits, SECONDS: np.array(time.process_time() - started)}

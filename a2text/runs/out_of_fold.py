@@ -18,6 +18,7 @@ from a2text.runs.fold_jobs import (
     fit_member,
     fit_word_vectors,
     job_seed,
+    prepare_member,
 )
 from a2text.runs.folder import RunFolder
 from a2text.settings import Settings
@@ -101,8 +102,8 @@ class OutOfFold:
             method = self._settings.embedding
             return Job((name, fold), title, fit_word_vectors, (self.corpus, fold, method, seed))
         member = self.team.members[name.removesuffix(_PREPARED)]
-        if name.endswith(_PREPARED) and isinstance(member, Prepares):
-            return Job((name, fold), name, member.prepare, (seed,))
+        if name.endswith(_PREPARED):
+            return Job((name, fold), name, prepare_member, (member, seed))
         have = {kind: self.folder.saved(*need) for kind, need in self._needs(name, fold).items()}
         given = (have.get(WORD_VECTORS, {}), have.get(_PREPARED, {}), seed, cached)
         return Job((name, fold), title, fit_member, (self.corpus, fold, member, *given))

@@ -35,7 +35,7 @@ def test_a_batch_equals_one_at_a_time_and_markers_change_nothing(student):
     together = student.probabilities({"text": texts})
     alone = np.concatenate([student.probabilities({"text": [text]}) for text in texts])
     np.testing.assert_allclose(alone, together, atol=1e-5)
-    assert together[-3] == together[-2]
+    np.testing.assert_allclose(together[-3], together[-2], atol=1e-6)
 
 
 def test_it_owes_nothing_to_the_scored_rows(toy_run, student, tmp_path):

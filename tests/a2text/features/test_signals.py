@@ -6,6 +6,7 @@ from scipy import stats
 from a2text.features.chi_squared import choose_signals, signal_tests
 from a2text.ragged import Ragged
 from a2text.text.analysis import TextAnalysis
+from a2text.text.options import AS_WRITTEN
 
 TARGETS = (np.arange(400) < 200).astype(float)[:, None]
 
@@ -15,7 +16,9 @@ def signals(present):
 
 
 def test_every_family_of_signal_fires():
-    names = TextAnalysis(tf.constant(["WOW, sooo 10 dogs!!! 😒 :) ?!", ""])).signal_names.to_list()
+    names = TextAnalysis(
+        tf.constant(["WOW, sooo 10 dogs!!! 😒 :) ?!", ""]), AS_WRITTEN
+    ).signal_names.to_list()
     assert {name.decode() for name in names[0]} >= {
         *("case CAPITALS", "mark ,", "word stretched", "word numeral", "tag NNS", "mark !"),
         *("run !!", "run ?!", "emoji 😒", "emoticon :)"),
@@ -52,5 +55,5 @@ def test_unknown_labels_are_not_tested_as_negative():
 def test_statistics_see_the_middle_of_a_long_text():
     padding = "word " * 500
     texts = [padding + middle + padding for middle in ("and ", "!!! ")]
-    first, second = TextAnalysis(tf.constant(texts)).statistics.numpy()
+    first, second = TextAnalysis(tf.constant(texts), AS_WRITTEN).statistics.numpy()
     assert (first != second).any()

@@ -49,7 +49,7 @@ def test_a_cluster_gives_the_local_scores_even_if_a_worker_dies(
             time.sleep(0.005)
         assert not training.done(), training.result()
         workers[0].kill()
-        np.testing.assert_equal(training.result().out_of_fold(), toy_run.out_of_fold())
+        np.testing.assert_equal(training.result(timeout=300).out_of_fold(), toy_run.out_of_fold())
 
 
 def test_an_unreachable_scheduler_is_one_message(toy_file, tmp_path, cli):

@@ -12,11 +12,11 @@ from tests import toy
 
 ROWS = pd.DataFrame(
     {
-        "text": toy.sentences(240),
-        "above": [f'["start", "topic {i // 2}"]' for i in range(240)],
-        "user": [f"secret_name_{i % 8}" for i in range(240)],
-        "pair": np.arange(240) // 2,
-        "label": np.arange(240) % 2,
+        "text": toy.sentences(960),
+        "above": [f'["start", "topic {i // 2}"]' for i in range(960)],
+        "user": [f"secret_name_{i % 8}" for i in range(960)],
+        "pair": np.arange(960) // 2,
+        "label": np.arange(960) % 2,
     }
 )
 COLUMNS = a2text.Columns(parent="above", author="user", group="pair")
@@ -44,7 +44,7 @@ def run(tmp_path_factory):
 
 def test_both_members_learn_the_author_and_pairs_get_their_own_score(run):
     assert all(scores["roc_auc"] > 0.95 for scores in run.metrics["members"].values())
-    assert (run.metrics["stack"]["pairs"], run.metrics["stack"]["pairwise_accuracy"]) == (120, 1)
+    assert (run.metrics["stack"]["pairs"], run.metrics["stack"]["pairwise_accuracy"]) == (480, 1)
 
 
 def test_strangers_share_one_vector_and_history_gives_an_author_their_own(run):

@@ -17,7 +17,11 @@ def copies():
 
 def markers():
     ends = np.resize([" #sarcasm", " #NOT", " /s", " #Irony"], 300)
-    return [t + end * y for t, end, y in zip(TEXTS, ends, LABELS, strict=True)], LABELS, None
+    return (
+        [t + end if y else t for t, end, y in zip(TEXTS, ends, LABELS, strict=True)],
+        LABELS,
+        None,
+    )
 
 
 def groups():
