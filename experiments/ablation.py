@@ -125,8 +125,8 @@ def study(experiment: Experiment) -> None:
         "The gain is over no signals, ± its spread. Vectors are word2vec unless named.",
     )
     axes = Figure((8, 4), layout="constrained").subplots()
-    for name, models in gains.items():
-        axes.plot([gain.mean() for gain in models.values()], list(models), "o", label=name)
+    for name, gained in gains.items():
+        axes.plot([gain.mean() for gain in gained.values()], list(gained), "o", label=name)
     axes.axvline(0, color="grey", linewidth=1)
     axes.set_xlabel("AUC gained over no signals")
     axes.legend()

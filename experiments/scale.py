@@ -38,7 +38,10 @@ def study(experiment: Experiment) -> None:
             grown(corpus, size, experiment.seed).to_csv(path, index=False)
         return path
 
-    trainings = [("--preset fast", size) for size in (25_000, 250_000, 1_000_000)]
+    largest = int(experiment.options.largest or 1_000_000)
+    trainings = [
+        ("--preset fast", size) for size in (25_000, 250_000, 1_000_000) if size <= largest
+    ]
     trainings.append(("--members history,cascade --author author --folds 2", 250_000))
     predictions = [100_000, 1_000_000]
     if experiment.quick:
@@ -48,7 +51,7 @@ def study(experiment: Experiment) -> None:
         measure = partial(train, file(size), work / f"run{number}", options)
         rows.append(
             {"command": f"train {options}", "rows": size}
-            | experiment.once(f"train{number}", measure)
+            | experiment.once(f"train {size} {options}", measure)
         )
     for size in predictions:
         measure = partial(watch, *A2TEXT, "predict", work / "run0", file(size))
@@ -61,7 +64,7 @@ def study(experiment: Experiment) -> None:
     experiment.table("Whole commands", rows, note)
 
 
-main = launcher(study, "scale", __doc__)
+main = launcher(study, "scale", __doc__, largest="the most rows to train on; default: a million")
 
 if __name__ == "__main__":
     main(None)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from a2text import research
 from a2text.research import Corpus
@@ -18,6 +19,7 @@ from experiments.kit import Experiment, Row, launcher
 MEMBERS = ("char_cnn", "word_cnn", "char_rnn", "word_rnn", "stats_mlp", "tfidf")
 SOURCES = {"toxic": "jigsaw", "sarcastic": "sarc-kaggle"}
 IDENTITY_TERMS = r"\b(?:gay|lesbian|homosexual|black|muslim|jew|jewish)s?\b"
+ENCODER_ROWS = 3000
 WORD = re.compile(r"\w+")
 
 
@@ -56,6 +58,22 @@ class Study:
         fifths = np.unique(self.corpus.groups[self.held], return_inverse=True)[1] % 5
         models = {name: together[:, :, [i]] for i, name in enumerate(found)} | {"stack": together}
         return {n: cross_fitted_predictions(z, targets, fifths) for n, z in models.items()}
+
+    def encoder_scores(self) -> np.ndarray:
+        """A masked merge of small samples through the encoder. Only the gold rows get a score."""
+        random = np.random.default_rng(self.experiment.seed)
+        used = self.gold.copy()
+        for label in SOURCES:
+            used[
+                random.permutation(np.flatnonzero((self.part == label) & ~self.held))[:ENCODER_ROWS]
+            ] = True
+        folds = np.where(self.gold[used], 0, -1)
+        logits = self.experiment.logits(
+            "encoder", self.corpus.take(used), {"encoder": "encoder"}, folds
+        )
+        probability = np.zeros(self.corpus.targets.shape)
+        probability[self.gold] = expit(logits["encoder"][folds == 0])
+        return probability[self.held]
 
     def one_label(self, index: int) -> Corpus:
         corpus = self.corpus
@@ -153,19 +171,25 @@ def run(experiment: Experiment) -> None:
         f"AUC of the product of the two scores; {both[test].sum()} of {test.sum():,} are both.",
     )
     stacks = {system: models["stack"][0] for system, models in systems.items()}
+    if not experiment.quick:
+        stacks[f"masked merge, encoder alone, {ENCODER_ROWS:,} rows of each"] = (
+            study.encoder_scores()
+        )
     joint = {system: probability.prod(1) for system, probability in stacks.items()}
     chosen = max(joint, key=lambda system: roc_auc(both[val], joint[system][val]) or 0)
     joint["toxicity score alone"] = stacks[chosen][:, 0]
     aucs = {system: auc_estimate(both[test], scores[test]) for system, scores in joint.items()}
     experiment.table(
-        "The stacks on the gold set",
+        "Whole systems on the gold set",
         [
             {
                 "system": system,
                 "val AUC": roc_auc(both[val], joint[system][val]),
                 "test AUC": estimate.value,
                 "95% interval": estimate.interval(),
-                "p against naive": paired_p(estimate, aucs["naive merge"]),
+                "p against naive": None
+                if system == "naive merge"
+                else paired_p(estimate, aucs["naive merge"]),
             }
             | {
                 f"AUC, {label}": roc_auc(targets[test, i] == 1, stacks[system][test, i])

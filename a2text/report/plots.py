@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import precision_recall_curve, roc_curve
 
@@ -58,7 +59,7 @@ def score_curves(truth: np.ndarray, probabilities: Mapping[str, np.ndarray]) -> 
 
 def learning_curves(folds: Sequence[np.ndarray]) -> str:
     axes = _axes("round", "loss", height=2.4)
-    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     for fold, curve in enumerate(folds):
         for losses, name, colour in zip(
             curve.T, ("training", "validation"), _COLOURS[::-1], strict=True

@@ -48,7 +48,6 @@ def held_out_logits(
     recorded = settings.shared() | team.text_path.options.describe() | team.recorded
     with open_workers(jobs) as workers, locked_folder(Path(out)) as folder:
         folder.begin(recorded | {"folds_sha256": assignment}, corpus.describe(), False)
-        workers.warm_up()
         work = OutOfFold(folder, corpus, folds, team, settings)
         work.train(list(members), workers, progress)
         return {name: work.logits(key) for name, key in keys.items()}, folds

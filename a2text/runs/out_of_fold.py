@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from tqdm import tqdm
@@ -39,13 +40,18 @@ class OutOfFold:
         self, folder: RunFolder, corpus: Corpus, folds: np.ndarray, team: Team, settings: Settings
     ) -> None:
         self.folder, self.team, self._settings = folder, team, settings
-        self._folds = range(folds.max() + 1)
-        log.info("Analysing %s texts.", f"{len(corpus):,}")
-        reads = {field for member in team.members.values() for field in member.reads}
-        fields = corpus_fields(reads, corpus.inputs, team.text_path)
-        if len(corpus) > _MOST_ROWS_IN_MEMORY:
-            fields = folder.mapped(fields)
-        self.corpus = FoldedCorpus(fields, corpus.targets, corpus.groups, folds)
+        self._rows, self._fold_of_row, self._folds = corpus, folds, range(folds.max() + 1)
+
+    @cached_property
+    def corpus(self) -> FoldedCorpus:
+        """Analysed on first use, which finished work never needs."""
+        rows = self._rows
+        log.info("Analysing %s texts.", f"{len(rows):,}")
+        reads = {field for member in self.team.members.values() for field in member.reads}
+        fields = corpus_fields(reads, rows.inputs, self.team.text_path)
+        if len(rows) > _MOST_ROWS_IN_MEMORY:
+            fields = self.folder.mapped(fields)
+        return FoldedCorpus(fields, rows.targets, rows.groups, self._fold_of_row)
 
     def missing(self, names: Sequence[str]) -> list[Piece]:
         pieces = [(name, fold) for name in names for fold in self._folds]
@@ -62,10 +68,13 @@ class OutOfFold:
         # The cheapest member fills the gaps while the others wait for what they need.
         first += [fit for fit in fits if first and fit[0] == names[0] and not self._needs(*fit)]
         later = [fit for fit in fits if fit not in first]
+        if not fits:
+            return
+        workers.warm_up()
+        # Before the bar is drawn, and while the workers start.
+        _ = self.corpus
         total = len(first) + len(later)
-        with tqdm(
-            total=total, desc="Training", unit="fit", disable=not (progress and total)
-        ) as bar:
+        with tqdm(total=total, desc="Training", unit="fit", disable=not progress) as bar:
             for stage in filter(None, (first, later)):
                 members = dict.fromkeys(name for name, _ in stage)
                 cached = {name: self._cache(name, workers, deadline) for name in members}
@@ -113,7 +122,7 @@ class OutOfFold:
         return [state for state in saved if state is not None]
 
     def logits(self, name: str) -> np.ndarray:
-        logits = np.full(self.corpus.targets.shape, np.nan, np.float32)
+        logits = np.full(self._rows.targets.shape, np.nan, np.float32)
         for fold, state in zip(self._folds, self.states(name), strict=True):
-            logits[self.corpus.folds == fold] = state[HELD_OUT_LOGITS]
+            logits[self._fold_of_row == fold] = state[HELD_OUT_LOGITS]
         return logits

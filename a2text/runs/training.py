@@ -70,7 +70,6 @@ def train(
             if _is_finished(folder, names):
                 log.info("The run in %s is already finished.", folder.path)
                 return Run(out)
-            workers.warm_up()
             found = audit(corpus)
             lines = summary(found) + findings(found)
             for line in lines:
