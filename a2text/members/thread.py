@@ -59,7 +59,7 @@ class Thread(WordMember):
         text = convolutional_reader(embedded, mask, widths=(1, 3), filters=64)
 
         words, distances = (inputs.setdefault(n, sequence_input(n)) for n in _THREAD_INPUTS)
-        turns = layers.Embedding(RESERVED + MAX_TURNS, _WIDTH)(distances)
+        turns = layers.Embedding(RESERVED + 2, _WIDTH)(distances)
         heard = layers.Dense(_WIDTH)(table(TokenDropout(self.word_dropout)(words))) + turns
         query = layers.Dense(_WIDTH, activation="tanh")(text)
         thread = attention_pool(heard, mask_of(words), query)

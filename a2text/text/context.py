@@ -69,8 +69,12 @@ class RowAnalysis(TextAnalysis):
 
     @cached_property
     def thread_distances(self) -> tf.RaggedTensor:
-        """For each of the thread's words, how many turns before the parent it stands."""
-        distances = tf.cast(_places_from_end(self._turns), tf.int32)
+        """For each of the thread's words, zero if it is the parent's and one if it is earlier.
+
+        Counting further would show a thread's depth, which says more about how rows were sampled
+        than about sarcasm.
+        """
+        distances = tf.cast(_places_from_end(self._turns) > 0, tf.int32)
         return self.thread_words.with_values(tf.gather(distances, self._turn_words.value_rowids()))
 
     @cached_property

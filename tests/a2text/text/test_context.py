@@ -20,7 +20,7 @@ def test_a_thread_keeps_its_latest_turns_and_the_last_is_the_parent():
     names = ["parent.normalised", "thread_distances", "echoes"]
     found = fields(names, text=["Turn8 turn0", "turn8", "no news"], parent=threads)
     assert found["parent.normalised"].tolist() == [b"turn8", b"", b"turn8"]
-    assert rows(found["thread_distances"]) == [list(range(MAX_TURNS))[::-1], [], [1, 1, 0]]
+    assert rows(found["thread_distances"]) == [[1] * (MAX_TURNS - 1) + [0], [], [1, 1, 0]]
     assert rows(found["echoes"]) == [[1, 0], [0], [0, 1]]
 
 
