@@ -1,5 +1,6 @@
 """Training and serving speed on headlines, beside fastText and scikit-learn's TF-IDF."""
 
+import importlib.util
 import re
 import subprocess
 import sys
@@ -8,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import fasttext
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
@@ -31,7 +31,9 @@ def train_fasttext(texts: list[str], labels: np.ndarray, path: Path) -> Scorer:
     path.write_text(
         "".join(f"__label__{y} {t}\n" for y, t in zip(labels, spaced(texts), strict=True)), "utf-8"
     )
-    model = fasttext.train_supervised(str(path), wordNgrams=2, epoch=10, lr=0.5, dim=20, verbose=0)
+    model = importlib.import_module("fasttext").train_supervised(
+        str(path), wordNgrams=2, epoch=10, lr=0.5, dim=20, verbose=0
+    )
     return lambda new: [found[0] == "__label__1" for found in model.predict(spaced(new))[0]]
 
 
@@ -100,13 +102,21 @@ def study(experiment: Experiment) -> None:
     teachers = {"default": work / "default"} | (
         {"best": Path(best)} if (best := experiment.options.best) else {}
     )
-    fast_text = train_fasttext(known, labels[~held], work / "fasttext.txt")
     rows = [
-        serving_row("fastText", fast_text, texts, np.mean(fast_text(new) == labels[held]), quick),
         serving_row(
             "scikit-learn TF-IDF", tfidf.predict_proba, texts, tfidf.score(new, labels[held]), quick
-        ),
+        )
     ]
+    # It needs a C++ compiler, so no extra installs it.
+    if importlib.util.find_spec("fasttext"):
+        fast_text = train_fasttext(known, labels[~held], work / "fasttext.txt")
+        rows.append(
+            serving_row(
+                "fastText", fast_text, texts, np.mean(fast_text(new) == labels[held]), quick
+            )
+        )
+    else:
+        rows.append({"model": "fastText: not installed"})
     for name, path in teachers.items():
         teacher, place = a2text.Run(path), work / f"student of {name}"
         student = (
