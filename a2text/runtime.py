@@ -1,5 +1,6 @@
-"""TensorFlow's start-up settings, which only work if they are made before it is imported."""
+"""A process's start-up settings, which only work if they precede TensorFlow's import."""
 
+import gc
 import importlib
 import logging
 import os
@@ -23,10 +24,16 @@ def quiet_tensorflow() -> None:
         logging.getLogger(name).addFilter(lambda record: record.levelno >= logging.ERROR)
 
 
+def collect_garbage_seldom() -> None:
+    """Importing and tracing make millions of lasting objects, which the default goes over often."""
+    gc.set_threshold(200_000)
+
+
 def prepare_worker() -> None:
     """One thread a worker: it is faster in sum, and sums always add up in the same order."""
     if "tensorflow" in sys.modules:
         return
+    collect_garbage_seldom()
     quiet_tensorflow()
     share_gpu()
     os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["TF_NUM_INTEROP_THREADS"] = "1"

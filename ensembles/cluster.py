@@ -55,7 +55,7 @@ class ClusterWorkers:
     def __init__(self, address: str, prepare: Callable[[], None]) -> None:
         """Raises ``OSError`` or ``ValueError`` if there is no scheduler at ``address``."""
         self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-        self._prepare = prepare
+        self._prepare, self._warm = prepare, False
         # By id, with the object itself, which keeps that id from being given to another.
         self._sent: dict[int, tuple[Any, str]] = {}
 
@@ -66,10 +66,13 @@ class ClusterWorkers:
         self._client.close()
 
     def warm_up(self) -> None:
+        if self._warm:
+            return
         try:
             self._client.register_plugin(_Prepare(self._prepare), name="ensembles-prepare")
         except ImportError as error:
             raise JobError(f"The cluster lacks a package that the jobs need: {error}") from error
+        self._warm = True
 
     def _send(self, argument: Any) -> str:
         if id(argument) not in self._sent:

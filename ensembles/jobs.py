@@ -18,7 +18,7 @@ class Job:
 
 class Workers(Protocol):
     def warm_up(self) -> None:
-        """Begin whatever is slow to start, without waiting for it."""
+        """Begin whatever is slow to start. Only the first call does anything."""
 
     def run(self, jobs: list[Job], deadline: float | None = None) -> Iterator[tuple[Any, Any]]:
         """Start the jobs in order, and yield each one's key and result as it ends.

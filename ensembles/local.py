@@ -24,7 +24,7 @@ class LocalWorkers:
 
     def __init__(self, count: int, prepare: Callable[[], None]) -> None:
         self.count = count
-        self._prepare = prepare
+        self._prepare, self._warm = prepare, False
 
     def _parallel(self) -> joblib.Parallel:
         with joblib.parallel_config(
@@ -39,8 +39,10 @@ class LocalWorkers:
             )
 
     def warm_up(self) -> None:
-        with self._parallel() as parallel:
-            parallel._backend.submit(os.getpid)
+        if not self._warm:
+            with self._parallel() as parallel:
+                parallel._backend.submit(os.getpid)
+            self._warm = True
 
     def run(self, jobs: list[Job], deadline: float | None = None) -> Iterator[tuple[Any, Any]]:
         parallel = self._parallel()

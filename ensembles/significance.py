@@ -15,19 +15,26 @@ class Estimate:
     value: float
     influence: np.ndarray
 
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        """The difference between two models on the same rows."""
+        return Estimate(self.value - other.value, self.influence - other.influence)
+
     def error(self, groups: np.ndarray | None = None) -> float:
         sums = self.influence if groups is None else np.bincount(groups, self.influence)
         return float(np.sqrt(sums @ sums))
 
+    def margin(self, groups: np.ndarray | None = None) -> float:
+        """Half of the 95% interval."""
+        return float(norm.ppf(0.975) * self.error(groups))
+
     def interval(self, groups: np.ndarray | None = None) -> tuple[float, float]:
-        """At 95%."""
-        margin = norm.ppf(0.975) * self.error(groups)
+        margin = self.margin(groups)
         return max(self.value - margin, 0.0), min(self.value + margin, 1.0)
 
 
 def paired_p(first: Estimate, second: Estimate, groups: np.ndarray | None = None) -> float:
     """The two-sided p-value for one metric of two models on the same rows."""
-    difference = Estimate(first.value - second.value, first.influence - second.influence)
+    difference = first - second
     error = difference.error(groups)
     return (
         float(2 * norm.sf(abs(difference.value) / error)) if error else float(not difference.value)

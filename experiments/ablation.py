@@ -1,18 +1,24 @@
 """Does A2Text-Net's idea hold? Its signals, its vectors, and the stack without each member."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import keras
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
+from scipy import stats
 
 from a2text import research
 from a2text.research import A2TextNet, Corpus, Fold, State
 from ensembles.combining import cross_fitted_predictions
-from ensembles.significance import auc_estimate, paired_p
-from experiments.kit import Experiment, Models, Row, launcher
+from ensembles.metrics import roc_auc
+from ensembles.significance import auc_estimate
+from experiments.kit.experiment import Experiment, Models
+from experiments.kit.launching import launcher
+from experiments.kit.tables import Row, with_margin
 
-CORPORA, ROWS, SEEDS = ("headlines", "ghosh", "sarc-kaggle"), 8000, 3
+CORPORA, SEEDS = ("headlines", "ghosh", "reddit"), 5
 FAMILIES = {
     "punctuation": ("mark", "run"),
     "parts of speech": ("tag",),
@@ -59,81 +65,82 @@ def variants(corpus: Corpus) -> Models:
     }
 
 
-def aucs_by_seed(experiment: Experiment, name: str) -> dict[str, list[float]]:
-    corpus = experiment.sample(experiment.corpus(name).without_context(), ROWS)
-    models = dict(list(variants(corpus).items())[: 1 if experiment.quick else None])
-    found: dict[str, list[float]] = {}
-    for seed in range(experiment.seed, experiment.seed + (1 if experiment.quick else SEEDS)):
-        held = research.checked_folds(corpus, 4, seed) == 0
+def aucs_by_seed(experiment: Experiment, name: str) -> pd.DataFrame:
+    """A row for each seed, and a column for each variant."""
+    corpus, quick = experiment.corpus(name).without_context(), experiment.quick
+    models, rows = dict(list(variants(corpus).items())[: 2 if quick else None]), []
+    for seed in range(experiment.seed, experiment.seed + (2 if quick else SEEDS)):
+        held = research.checked_folds(corpus, 5, seed) == 0
         folds = np.where(held, 0, -1)
         logits = experiment.logits(f"{name} {seed}", corpus, models, folds, seed=seed)
-        if not experiment.quick:
+        if not quick:
             glove = {"GloVe vectors": Variant()}
             logits |= experiment.logits(
                 f"{name} {seed} glove", corpus, glove, folds, seed=seed, embedding="glove"
             )
-        for model, z in logits.items():
-            found.setdefault(model, []).append(
-                auc_estimate(corpus.targets[held, 0] == 1, z[held, 0]).value
-            )
-    return found
+        truth = corpus.targets[held, 0] == 1
+        rows.append({model: roc_auc(truth, z[held, 0]) for model, z in logits.items()})
+    return pd.DataFrame(rows)
 
 
-def without_each_member(experiment: Experiment, name: str) -> list[Row]:
-    run = experiment.run(name, experiment.corpus(name).without_context())
-    arrays, members = run.out_of_fold(), run.stack["members"]
-    truth = arrays["targets"][:, 0] == 1
-    whole, rows = auc_estimate(truth, arrays["probability"][:, 0]), []
-    for member in members:
-        rest = np.stack([arrays[f"logits_{other}"] for other in members if other != member], 2)
-        less = auc_estimate(
-            truth, cross_fitted_predictions(rest, arrays["targets"], arrays["fold"])[0][:, 0]
-        )
-        change = f"{less.value - whole.value:+.4f}"
-        rows.append(
-            {
-                "without": member,
-                "roc_auc": less.value,
-                "change": change,
-                "p": paired_p(less, whole, arrays["group"]),
-            }
-        )
-    return rows
+def compare(experiment: Experiment, kind: str, base: str, aucs: dict[str, pd.DataFrame]) -> None:
+    """A table and a plot of each variant's gain over ``base``, seed by seed."""
+    rows: dict[str, Row] = {}
+    axes = Figure((8, 3.5), layout="constrained").subplots()
+    for index, (name, found) in enumerate(aucs.items()):
+        gains = found.drop(columns=base).sub(found[base], axis=0)
+        margins = stats.t.ppf(0.975, len(gains) - 1) * gains.sem()
+        for model, auc in found.mean().items():
+            gain = None if model == base else with_margin(gains[model].mean(), margins[model])
+            rows.setdefault(model, {kind: model}).update({name: auc, f"{name} gain": gain})
+        places = np.arange(gains.shape[1])
+        axes.errorbar(gains.mean(), places + 0.2 * (index - 1), xerr=margins, fmt="o", label=name)
+        axes.set_yticks(places, gains.columns)
+    experiment.table(
+        kind.capitalize(),
+        list(rows.values()),
+        f"Mean AUC over {len(gains)} seeds, each holding out another fifth. The gain is over "
+        f"{base}, ± half of its 95% interval across the seeds.",
+    )
+    axes.axvline(0, color="grey", linewidth=1)
+    axes.invert_yaxis()
+    axes.set_xlabel(f"AUC gained over {base}")
+    axes.figure.legend(loc="outside right upper")
+    experiment.plot(kind, axes.figure)
+
+
+def without_each_member(experiment: Experiment, names: Sequence[str]) -> None:
+    rows: dict[str, Row] = {}
+    for name in names:
+        run = experiment.run(name, experiment.corpus(name).without_context())
+        arrays, members = run.out_of_fold(), run.stack["members"]
+        truth = arrays["targets"][:, 0] == 1
+        whole = auc_estimate(truth, arrays["probability"][:, 0])
+        for member in members:
+            rest = np.stack([arrays[f"logits_{other}"] for other in members if other != member], 2)
+            probability = cross_fitted_predictions(rest, arrays["targets"], arrays["fold"])[0]
+            change = auc_estimate(truth, probability[:, 0]) - whole
+            cell = with_margin(change.value, change.margin(arrays["group"]))
+            rows.setdefault(member, {"without": member})[f"{name} change"] = cell
+    experiment.table(
+        "The stack without each member",
+        list(rows.values()),
+        "The change in the default stack's 5-fold AUC at one seed, ± half of its 95% interval.",
+    )
 
 
 def study(experiment: Experiment) -> None:
-    found = {
-        name: aucs_by_seed(experiment, name) for name in CORPORA[: 1 if experiment.quick else None]
-    }
-    gains = {
-        name: {model: np.subtract(aucs, models["no signals"]) for model, aucs in models.items()}
-        for name, models in found.items()
-    }
-    rows: dict[str, Row] = {}
-    for name, models in found.items():
-        for model, aucs in models.items():
-            gain = gains[name][model]
-            row = rows.setdefault(model, {"A2Text-Net with": model})
-            row |= {
-                name: float(np.mean(aucs)),
-                f"{name}, gain": f"{gain.mean():+.3f} ±{gain.std():.3f}",
-            }
-    experiment.table(
-        "Signals and vectors",
-        list(rows.values()),
-        f"Mean AUC over {SEEDS} seeds, each holding out another quarter of {ROWS:,} rows. "
-        "The gain is over no signals, ± its spread. Vectors are word2vec unless named.",
-    )
-    axes = Figure((8, 4), layout="constrained").subplots()
-    for name, gained in gains.items():
-        axes.plot([gain.mean() for gain in gained.values()], list(gained), "o", label=name)
-    axes.axvline(0, color="grey", linewidth=1)
-    axes.set_xlabel("AUC gained over no signals")
-    axes.legend()
-    experiment.plot("gains", axes.figure)
-    experiment.table(
-        "The headlines stack without each member", without_each_member(experiment, "headlines")
-    )
+    names = CORPORA[: 1 if experiment.quick else None]
+    aucs = {name: aucs_by_seed(experiment, name) for name in names}
+    signals = {name: found.filter(regex="^(?!.* vectors$)") for name, found in aucs.items()}
+    compare(experiment, "signals", "no signals", signals)
+    if not experiment.quick:
+        vectors = {
+            name: found.rename(columns={CHOSEN: "word2vec vectors"}).filter(regex=" vectors$")
+            for name, found in aucs.items()
+        }
+        compare(experiment, "vectors", "random vectors", vectors)
+    without_each_member(experiment, names)
 
 
 main = launcher(study, "ablation", __doc__)

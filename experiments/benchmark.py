@@ -10,14 +10,19 @@ from matplotlib.figure import Figure
 import a2text
 from a2text import research
 from a2text.research import Corpus
+from ensembles.combining import cross_fitted_predictions
 from ensembles.metrics import roc_auc
 from ensembles.significance import estimates, paired_p
-from experiments.baselines import classical_baselines
-from experiments.kit import Experiment, Row, formatted, launcher
-from experiments.neural_baselines import Dense, Gru, Lstm, ReleasedA2Text
+from experiments.kit.baselines import classical_baselines
+from experiments.kit.experiment import Experiment, Models
+from experiments.kit.launching import launcher
+from experiments.kit.neural_baselines import Dense, Gru, Lstm, ReleasedA2Text
+from experiments.kit.tables import Row, latex, with_margin
 
 CORPORA = ("headlines", "riloff", "ghosh", "reddit")
-LEAKY_GHOSH_ROWS = 5000
+OF_A_CLASS = ("precision", "recall", "f1")
+METRICS = ("roc_auc", "accuracy", *OF_A_CLASS, *(f"weighted_{name}" for name in OF_A_CLASS))
+LEAKS = {"ghosh": "its label hashtags left in", "riloff": "each tweet four times"}
 
 
 def baselines(quick: bool) -> dict[str, research.Rival]:
@@ -27,33 +32,30 @@ def baselines(quick: bool) -> dict[str, research.Rival]:
     return {**classical, **unstacked, "a2text_as_released": ReleasedA2Text()}
 
 
-def with_leaks(experiment: Experiment, name: str) -> Corpus | None:
+def with_leaks(experiment: Experiment, name: str) -> Corpus:
     """The corpus as it circulates, with its markers disguised so that cleaning leaves them in."""
-    if name not in ("ghosh", "riloff"):
-        return None
     if name == "riloff":
         return experiment.corpus("riloff:fourfold")
-    corpus = experiment.sample(experiment.corpus(name), LEAKY_GHOSH_ROWS)
-    texts = [
-        re.sub("#(?=sarcas|iron|not|yeahright)", "#x", t, flags=re.IGNORECASE) for t in corpus.texts
-    ]
-    return dataclasses.replace(corpus, inputs={"text": np.array(texts, object)})
+    corpus = experiment.corpus(name)
+    marker = re.compile("#(?=sarcas|iron|not|yeahright)", re.IGNORECASE)
+    texts = np.array([marker.sub("#x", text) for text in corpus.texts], object)
+    return dataclasses.replace(corpus, inputs={"text": texts})
 
 
-def leaky_aucs(experiment: Experiment, name: str, models: dict[str, research.Rival | str]) -> Row:
+def leaky_aucs(experiment: Experiment, name: str, rivals: Models, members: list[str]) -> Row:
     corpus = with_leaks(experiment, name)
-    if corpus is None:
-        return {}
     held = np.random.default_rng(experiment.seed).random(len(corpus)) < 0.2
-    models = dict(list(models.items())[:1]) if experiment.quick else models
+    models = {**({} if experiment.quick else rivals), **{member: member for member in members}}
     logits = experiment.logits(f"{name} with leaks", corpus, models, np.where(held, 0, -1))
-    return {model: roc_auc(corpus.targets[held, 0] == 1, z[held, 0]) for model, z in logits.items()}
+    scores = {model: z[held] for model, z in logits.items()}
+    together, targets = np.stack([scores[member] for member in members], 2), corpus.targets[held]
+    scores["stack"] = cross_fitted_predictions(together, targets, np.arange(held.sum()) % 5)[0]
+    return {model: roc_auc(targets[:, 0] == 1, z[:, 0]) for model, z in scores.items()}
 
 
 def compare(experiment: Experiment, name: str, corpus: Corpus) -> list[Row]:
-    rivals = baselines(experiment.quick)
-    key = name if name in CORPORA else f"own-{corpus.digest()[:12]}"
-    run = experiment.run(key, corpus, models=rivals)
+    rivals, own = baselines(experiment.quick), bool(experiment.options.data)
+    run = experiment.run(f"own-{corpus.digest()[:12]}" if own else name, corpus, models=rivals)
     arrays, members = run.out_of_fold(), run.stack["members"]
     known = np.isfinite(arrays["targets"][:, 0])
     truth, groups = arrays["targets"][known, 0] == 1, arrays["group"][known]
@@ -63,44 +65,35 @@ def compare(experiment: Experiment, name: str, corpus: Corpus) -> list[Row]:
         )
         for model, end in ({m: f"_{m}" for m in (*rivals, *members)} | {"stack": ""}).items()
     }
-    best = max(rivals, key=lambda model: found[model]["roc_auc"].value)
-    leaky = leaky_aucs(experiment, name, {**rivals, **{member: member for member in members}})
-
-    def shown(model: str, metric: str) -> str:
-        return f"{found[model][metric].value:.3f} ±{1.96 * found[model][metric].error(groups):.3f}"
-
-    rows = [
+    aucs = {model: scores["roc_auc"] for model, scores in found.items()}
+    best = max(rivals, key=lambda model: aucs[model].value)
+    rows: list[Row] = [
         {"model": model}
         | {
-            metric: shown(model, metric)
-            for metric in ("roc_auc", "accuracy", "precision", "recall", "f1")
+            metric: with_margin(scores[metric].value, scores[metric].margin(groups))
+            for metric in METRICS
         }
-        | {f"weighted {m}": scores[f"weighted_{m}"].value for m in ("precision", "recall", "f1")}
-        | {
-            "p": None
-            if model == best
-            else paired_p(scores["roc_auc"], found[best]["roc_auc"], groups)
-        }
-        | ({"AUC with leaks": leaky.get(model)} if leaky else {})
+        | {"p": None if model == best else paired_p(aucs[model], aucs[best], groups)}
         for model, scores in found.items()
     ]
-    experiment.table(
-        name,
-        rows,
+    note = (
         f"{len(truth):,} rows, text only; ± is half of the 95% interval. p tests the AUC against "
         f"the best baseline's, {best}."
-        + bool(leaky)
-        * " With leaks: markers kept, copies not grouped, and a random fifth held out of "
-        + bool(leaky)
-        * ("the fourfold copy." if name == "riloff" else f"{LEAKY_GHOSH_ROWS:,} rows."),
     )
+    if name in LEAKS and not own:
+        leaky = leaky_aucs(experiment, name, rivals, members)
+        rows = [row | {"AUC with leaks": leaky.get(row["model"])} for row in rows]
+        note += f" With leaks: the corpus with {LEAKS[name]}, and a random fifth held out."
+    experiment.table(name, rows, note)
+
     axes = Figure((6, 4), layout="constrained").subplots()
-    aucs = [scores["roc_auc"] for scores in found.values()]
-    axes.errorbar(
-        [a.value for a in aucs], list(found), xerr=[1.96 * a.error(groups) for a in aucs], fmt="o"
-    )
-    axes.set_xlabel("ROC AUC, with its 95% interval")
-    experiment.plot(name if name in CORPORA else "own", axes.figure)
+    for model, auc in aucs.items():
+        colour = "grey" if model in rivals else "C3" if model == "stack" else "C0"
+        axes.errorbar(auc.value, model, xerr=auc.margin(groups), fmt="o", color=colour)
+    axes.axvline(aucs[best].value, color="grey", linewidth=1, linestyle=":")
+    axes.invert_yaxis()
+    axes.set_xlabel("ROC AUC, with its 95% interval; baselines are grey")
+    experiment.plot("own" if own else name, axes.figure)
     return rows
 
 
@@ -120,7 +113,7 @@ def study(experiment: Experiment) -> None:
         if len(corpus.labels) > 1:
             raise a2text.InputError(f"{name} has several labels: choose one with --label.")
         rows = compare(experiment, name, corpus.without_context())
-        tables.append(f"% {name}\n" + formatted(rows, "latex_booktabs").replace("±", "$\\pm$"))
+        tables.append(f"% {name!a}\n{latex(rows)}")
     (experiment.out / "tables.tex").write_text("\n\n".join(tables) + "\n", "utf-8")
 
 

@@ -13,8 +13,10 @@ from a2text import research
 from a2text.research import Cascade, Corpus, Fields, Fold, SideNetwork, State
 from ensembles.combining import cross_fitted_predictions
 from ensembles.metrics import PAIRWISE, binary_scores, pairwise_scores
-from experiments.baselines import bag_of_words
-from experiments.kit import Experiment, Models, Row, launcher
+from experiments.kit.baselines import bag_of_words
+from experiments.kit.experiment import Experiment, Models
+from experiments.kit.launching import launcher
+from experiments.kit.tables import Row
 
 CNN = Cascade(roles=())
 

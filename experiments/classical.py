@@ -20,7 +20,8 @@ import a2text
 from a2text import research
 from a2text.research import Corpus
 from ensembles.significance import estimates
-from experiments.kit import Experiment, Models, launcher
+from experiments.kit.experiment import Experiment, Models
+from experiments.kit.launching import launcher
 
 FEATURES, COMPONENTS = 100, 50
 STEM = functools.cache(PorterStemmer().stem)

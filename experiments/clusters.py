@@ -14,8 +14,10 @@ from sklearn.preprocessing import normalize
 from a2text import research
 from a2text.research import Corpus
 from ensembles.metrics import binary_scores
-from experiments.baselines import word_tfidf
-from experiments.kit import Experiment, Row, launcher
+from experiments.kit.baselines import word_tfidf
+from experiments.kit.experiment import Experiment
+from experiments.kit.launching import launcher
+from experiments.kit.tables import Row
 
 WIDTH, CLUSTERS, TRIED = 200, 15, (2, 4, 7, 10, 15, 20, 30)
 EXAMPLES = (

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ensembles.significance import estimates
-from experiments.kit import Experiment, launcher
+from experiments.kit.experiment import Experiment
+from experiments.kit.launching import launcher
 
 CANDIDATES = (
     ("sentence-transformers/all-MiniLM-L6-v2", 6),

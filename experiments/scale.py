@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from a2text.research import Corpus
-from experiments.kit import Experiment, Row, launcher
-from experiments.timing import A2TEXT, export_megabytes, watch
+from experiments.kit.experiment import Experiment
+from experiments.kit.launching import launcher
+from experiments.kit.tables import Row
+from experiments.kit.timing import A2TEXT, export_megabytes, watch
 
 
 def grown(corpus: Corpus, rows: int, seed: int) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import importlib.util
 import re
 import subprocess
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -12,14 +13,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
 import a2text
-from experiments.baselines import WORDS_AND_MARKS, ngram_tfidf
-from experiments.kit import Experiment, Row, launcher
-from experiments.timing import A2TEXT, export_megabytes, seconds, watch
+from a2text.research import Corpus
+from experiments.kit.baselines import WORDS_AND_MARKS, ngram_tfidf
+from experiments.kit.experiment import Experiment
+from experiments.kit.launching import launcher
+from experiments.kit.profile import fit_seconds, stage_seconds
+from experiments.kit.tables import Row
+from experiments.kit.timing import A2TEXT, export_megabytes, seconds, watch
 
 Scorer = Callable[[list[str]], Any]
+_TEXTS_FOR_ENCODER = 2000
 TOKEN = re.compile(WORDS_AND_MARKS)
 
 
@@ -41,84 +47,80 @@ def served(run: a2text.Run) -> Scorer:
     return lambda texts: run.probabilities({"text": texts})
 
 
-def serving_row(name: str, score: Scorer, texts: list[str], accuracy: float, quick: bool) -> Row:
+def timed_training(experiment: Experiment, data: Path, out: Path, options: str) -> Row:
+    options += f" --overwrite --seed {experiment.seed} --folds {experiment.settings.folds}"
+    started = time.time()
+    whole = watch(*A2TEXT, "train", data, "--out", out, *options.split())
+    return {"whole": whole, "stages": stage_seconds(out, started), "fits": fit_seconds(out)}
+
+
+def training(experiment: Experiment, corpus: Corpus, fit_tfidf: Callable[[], Any]) -> None:
+    data = experiment.work / "rows.csv"
+    pd.DataFrame({"text": corpus.texts, "label": corpus.targets[:, 0].astype(int)}).to_csv(
+        data, index=False
+    )
+    unit = float(np.median(seconds(fit_tfidf, 3)))
+    rows: list[Row] = [{"training": "one TF-IDF fit", "seconds": unit}]
+    presets = {"default": "", "fast": "--preset fast"}
+    found = {}
+    for preset, options in (
+        {"default": "--members tfidf"} if experiment.quick else presets
+    ).items():
+        out = experiment.work / preset
+        found[preset] = experiment.once(
+            preset, partial(timed_training, experiment, data, out, options)
+        )
+        whole, stack = found[preset]["whole"], a2text.Run(out).metrics["stack"]
+        rows.append(
+            {
+                "training": preset,
+                "seconds": whole["seconds"],
+                "TF-IDF fits": whole["seconds"] / unit,
+            }
+            | whole
+            | {metric: stack[metric] for metric in ("accuracy", "roc_auc")}
+        )
+    note = "Whole commands over all folds. The TF-IDF fit is on one fold's training rows."
+    experiment.table("Training", rows, note)
+    for part, title, note in (
+        ("stages", "Its stages", "Seconds on the clock."),
+        ("fits", "Its fits", "Seconds of one core, over all folds."),
+    ):
+        experiment.table(
+            title, [{"training": name} | one[part] for name, one in found.items()], note
+        )
+
+
+def speeds(score: Scorer, texts: list[str], quick: bool) -> Row:
     score(texts)
     rate = len(texts) / np.median(seconds(lambda: score(texts), 1 if quick else 3))
-    single = [seconds(partial(score, [text]))[0] * 1000 for text in texts[: 5 if quick else 300]]
+    single = [seconds(partial(score, [text]))[0] * 1000 for text in texts[: 5 if quick else 1000]]
     return {
-        "model": name,
-        "accuracy": float(accuracy),
         "texts/s": float(rate),
         "one text, median ms": float(np.median(single)),
         "99th percentile ms": float(np.quantile(single, 0.99)),
     }
 
 
-def study(experiment: Experiment) -> None:
-    corpus, work, quick = experiment.corpus("headlines"), experiment.work, experiment.quick
-    labels, held = corpus.targets[:, 0].astype(int), experiment.folds(corpus) == 0
-    pd.DataFrame({"text": corpus.texts, "label": labels}).to_csv(work / "rows.csv", index=False)
-    known, new, texts = (
-        corpus.texts[~held].tolist(),
-        corpus.texts[held].tolist(),
-        corpus.texts.tolist(),
-    )
-
-    tfidf = make_pipeline(ngram_tfidf(), LogisticRegression(C=5, max_iter=1000))
-    unit = float(np.median(seconds(lambda: tfidf.fit(known, labels[~held]), 3)))
-    rows: list[Row] = [{"training": "one TF-IDF fit", "seconds": unit}]
-    presets = (
-        {"default": ["--members", "tfidf"]}
-        if quick
-        else {"default": [], "fast": ["--preset", "fast"]}
-    )
-    for preset, options in presets.items():
-        command: tuple[object, ...] = (
-            *A2TEXT,
-            "train",
-            work / "rows.csv",
-            "--out",
-            work / preset,
-            "--overwrite",
-            *options,
-        )
-        command += ("--seed", str(experiment.seed), "--folds", str(experiment.settings.folds))
-        found = experiment.once(preset, partial(watch, *command))
-        accuracy = a2text.Run(work / preset).metrics["stack"]["accuracy"]
-        rows.append(
-            {
-                "training": preset,
-                **found,
-                "TF-IDF fits": found["seconds"] / unit,
-                "accuracy": accuracy,
-            }
-        )
-    experiment.table(
-        "Training",
-        rows,
-        "Whole commands over all folds. The TF-IDF fit is on one fold's training rows.",
-    )
-
-    teachers = {"default": work / "default"} | (
-        {"best": Path(best)} if (best := experiment.options.best) else {}
-    )
-    rows = [
-        serving_row(
-            "scikit-learn TF-IDF", tfidf.predict_proba, texts, tfidf.score(new, labels[held]), quick
-        )
-    ]
+def serving(experiment: Experiment, corpus: Corpus, held: np.ndarray, tfidf: Pipeline) -> None:
+    work, texts, labels = experiment.work, corpus.texts.tolist(), corpus.targets[:, 0].astype(int)
+    teachers = {"default": a2text.Run(work / "default")}
+    if experiment.options.best:
+        teachers["best"] = a2text.Run(experiment.options.best)
+    peers: dict[str, Scorer] = {"TF-IDF": tfidf.predict}
     # It needs a C++ compiler, so no extra installs it.
     if importlib.util.find_spec("fasttext"):
-        fast_text = train_fasttext(known, labels[~held], work / "fasttext.txt")
-        rows.append(
-            serving_row(
-                "fastText", fast_text, texts, np.mean(fast_text(new) == labels[held]), quick
-            )
-        )
-    else:
-        rows.append({"model": "fastText: not installed"})
-    for name, path in teachers.items():
-        teacher, place = a2text.Run(path), work / f"student of {name}"
+        known = corpus.texts[~held].tolist()
+        peers["fastText"] = train_fasttext(known, labels[~held], work / "fasttext.txt")
+    rows: dict[str, Row] = {
+        name: {"accuracy": float(np.mean(predict(corpus.texts[held].tolist()) == labels[held]))}
+        | speeds(predict, texts, experiment.quick)
+        for name, predict in peers.items()
+    }
+    for name, teacher in teachers.items():
+        if not np.array_equal(teacher.out_of_fold()["fold"] == 0, held):
+            raise a2text.InputError(f"{teacher.path} is not a run on this corpus with this seed.")
+        place = work / f"student of {name}"
         student = (
             a2text.Run(place) if place.exists() else a2text.distill(teacher, place, progress=True)
         )
@@ -126,28 +128,55 @@ def study(experiment: Experiment) -> None:
             (f"{name} stack", teacher, "teacher"),
             (place.name, student, "stack"),
         ):
-            some = texts[:2000] if title == "best stack" else texts
-            row = serving_row(title, served(run), some, student.metrics[part]["accuracy"], quick)
-            rows.append(row | {"MB": export_megabytes(run.path)})
+            some = texts[:_TEXTS_FOR_ENCODER] if "encoder" in run.stack["served"] else texts
+            rows[title] = (
+                {"accuracy": student.metrics[part]["accuracy"]}
+                | speeds(served(run), some, experiment.quick)
+                | {"MB": export_megabytes(run.path)}
+            )
     experiment.table(
         "Serving",
-        rows,
+        [
+            {"model": name}
+            | row
+            | {f"× {peer}": row["texts/s"] / rows[peer]["texts/s"] for peer in peers}
+            for name, row in rows.items()
+        ],
         "From raw strings, in this process. Accuracy is on one fold that no model trained on. "
-        "fastText's time includes tokenising in Python, and it predicts on one core.",
+        + (
+            "fastText's time includes tokenising in Python, and it predicts on one core."
+            if "fastText" in peers
+            else "fastText is not installed."
+        ),
     )
 
+
+def cold_start(experiment: Experiment) -> None:
     commands = {
         "import tensorflow": (sys.executable, "-c", "import tensorflow"),
-        "predict, default stack": (*A2TEXT, "predict", str(work / "default"), "-"),
+        "predict, default stack": (*A2TEXT, "predict", str(experiment.work / "default"), "-"),
     }
-    rows = []
-    for name, cold in commands.items():
-        times = seconds(
-            partial(subprocess.run, cold, input=b"oh great\n", capture_output=True, check=True),
-            1 if quick else 3,
-        )
-        rows.append({"command": name, "seconds": float(np.median(times))})
-    experiment.table("A new process, on one line", rows)
+    run = partial(subprocess.run, input=b"oh great\n", capture_output=True, check=True)
+    found = {
+        name: float(np.median(seconds(partial(run, command), 1 if experiment.quick else 3)))
+        for name, command in commands.items()
+    }
+    experiment.table(
+        "A new process, on one line",
+        [
+            {"command": name, "seconds": taken, "× import": taken / found["import tensorflow"]}
+            for name, taken in found.items()
+        ],
+    )
+
+
+def study(experiment: Experiment) -> None:
+    corpus = experiment.corpus("headlines")
+    held = experiment.folds(corpus) == 0
+    tfidf = make_pipeline(ngram_tfidf(), LogisticRegression(C=5, max_iter=1000))
+    training(experiment, corpus, partial(tfidf.fit, corpus.texts[~held], corpus.targets[~held, 0]))
+    serving(experiment, corpus, held, tfidf)
+    cold_start(experiment)
 
 
 main = launcher(

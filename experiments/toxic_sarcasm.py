@@ -1,112 +1,25 @@
 """Finding comments that are both toxic and sarcastic, from one corpus for each."""
 
 import dataclasses
-import re
-from collections import Counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
-from a2text import research
-from a2text.research import Corpus
-from ensembles.combining import cross_fitted_predictions
 from ensembles.metrics import binary_scores, roc_auc
 from ensembles.significance import auc_estimate, paired_p
-from experiments.kit import Experiment, Row, launcher
+from experiments.kit.experiment import Experiment
+from experiments.kit.launching import launcher
+from experiments.kit.tables import Row
+from experiments.kit.two_corpora import ENCODER_ROWS, SOURCES, TwoCorpora
 
-MEMBERS = ("char_cnn", "word_cnn", "char_rnn", "word_rnn", "stats_mlp", "tfidf")
-SOURCES = {"toxic": "jigsaw", "sarcastic": "sarc-kaggle"}
 IDENTITY_TERMS = r"\b(?:gay|lesbian|homosexual|black|muslim|jew|jewish)s?\b"
-ENCODER_ROWS = 3000
-WORD = re.compile(r"\w+")
+
+# Each system's models, with their probabilities and decisions on the held-out rows.
+Systems = dict[str, dict[str, Any]]
 
 
-class Study:
-    """Each model trains on four fifths of its corpora, and scores the rest and the gold set."""
-
-    def __init__(self, experiment: Experiment) -> None:
-        self.experiment = experiment
-        self.names = ("tfidf",) if experiment.quick else MEMBERS
-        sources = [*SOURCES.values(), "ucc:val", "ucc:test"]
-        parts = [experiment.corpus(name).without_context() for name in sources]
-        self.part = np.repeat([*SOURCES, "val", "test"], [len(part) for part in parts])
-        merged = research.merge_corpora(parts)
-        columns = [merged.label_names.index(label) for label in SOURCES]
-        self.corpus = dataclasses.replace(
-            merged,
-            targets=merged.targets[:, columns],
-            labels=tuple(merged.labels[i] for i in columns),
-        )
-        self.gold = np.isin(self.part, ["val", "test"])
-        self.held = self.gold.copy()
-        self.held[~self.gold] = experiment.folds(self.corpus.take(~self.gold)) == 0
-
-    def scores(
-        self, key: str, corpus: Corpus, only: str | None = None
-    ) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """Each member's and the stack's probabilities and decisions, on all held-out rows."""
-        used = self.held | (self.part == only if only else True)
-        folds = np.where(self.held[used], 0, -1)
-        found = self.experiment.logits(
-            key, corpus.take(used), {name: name for name in self.names}, folds
-        )
-        together = np.stack([logits[folds == 0] for logits in found.values()], 2)
-        # The gold set has no say in any combiner.
-        targets = np.where(self.gold[:, None], np.nan, corpus.scored_targets)[self.held]
-        fifths = np.unique(self.corpus.groups[self.held], return_inverse=True)[1] % 5
-        models = {name: together[:, :, [i]] for i, name in enumerate(found)} | {"stack": together}
-        return {n: cross_fitted_predictions(z, targets, fifths) for n, z in models.items()}
-
-    def encoder_scores(self) -> np.ndarray:
-        """A masked merge of small samples through the encoder. Only the gold rows get a score."""
-        random = np.random.default_rng(self.experiment.seed)
-        used = self.gold.copy()
-        for label in SOURCES:
-            used[
-                random.permutation(np.flatnonzero((self.part == label) & ~self.held))[:ENCODER_ROWS]
-            ] = True
-        folds = np.where(self.gold[used], 0, -1)
-        logits = self.experiment.logits(
-            "encoder", self.corpus.take(used), {"encoder": "encoder"}, folds
-        )
-        probability = np.zeros(self.corpus.targets.shape)
-        probability[self.gold] = expit(logits["encoder"][folds == 0])
-        return probability[self.held]
-
-    def one_label(self, index: int) -> Corpus:
-        corpus = self.corpus
-        return dataclasses.replace(
-            corpus, targets=corpus.targets[:, [index]], labels=(corpus.labels[index],)
-        )
-
-    def without_source_signal(self) -> Corpus:
-        """Texts in lower case, less the words that mark a source but neither label."""
-        words = pd.Series([set(WORD.findall(text.lower())) for text in self.corpus.texts])
-
-        def leaning(one: np.ndarray, other: np.ndarray) -> pd.Series:
-            sides = [words[rows & ~self.held] for rows in (one, other)]
-            counts = (
-                pd.DataFrame([Counter(w for row in side for w in row) for side in sides])
-                .fillna(0)
-                .T
-            )
-            shares = counts / [len(side) for side in sides] + 20 / sum(map(len, sides))
-            return np.log(shares[0] / shares[1]).abs()
-
-        marks = leaning(*(self.part == label for label in SOURCES)) > np.log(2.5)
-        for target in self.corpus.targets.T:
-            marks &= leaning(target == 1, target == 0).reindex(marks.index).fillna(0) < np.log(3)
-        marking = set(marks.index[marks])
-        texts = [
-            WORD.sub(lambda w: "" if w[0] in marking else w[0], t.lower())
-            for t in self.corpus.texts
-        ]
-        return dataclasses.replace(self.corpus, inputs={"text": np.array(texts, object)})
-
-
-def text_options(study: Study) -> None:
+def text_options(study: TwoCorpora) -> None:
     experiment, rows = study.experiment, []
     changes: dict[str, Row] = {
         "as written": {},
@@ -129,13 +42,11 @@ def text_options(study: Study) -> None:
     experiment.table("Text options", rows, "AUC on a held-out fifth of each corpus.")
 
 
-def run(experiment: Experiment) -> None:
-    study = Study(experiment)
-    corpus, part = study.corpus, study.part[study.held]
-    targets = corpus.scored_targets[study.held]
+def train_systems(study: TwoCorpora) -> Systems:
+    corpus = study.corpus
     alone = [study.scores(label, study.one_label(i), label) for i, label in enumerate(SOURCES)]
     naive = dataclasses.replace(corpus, targets=np.nan_to_num(corpus.targets))
-    systems: dict[str, dict[str, Any]] = {
+    return {
         "separate": {
             n: tuple(map(np.hstack, zip(alone[0][n], alone[1][n], strict=True))) for n in alone[0]
         },
@@ -144,6 +55,9 @@ def run(experiment: Experiment) -> None:
         "masked, no source words": study.scores("unmarked", study.without_source_signal()),
     }
 
+
+def each_label(study: TwoCorpora, systems: Systems) -> None:
+    experiment, part, targets = study.experiment, study.held_part, study.held_targets
     for i, (label, source) in enumerate(SOURCES.items()):
         own, rows = part == label, []
         for name in systems["separate"]:
@@ -159,6 +73,9 @@ def run(experiment: Experiment) -> None:
         note = "A held-out fifth. Accuracy and F1 are the separate models'."
         experiment.table(f"{label.capitalize()}, on {source}", rows, note)
 
+
+def both_labels(study: TwoCorpora, systems: Systems) -> None:
+    experiment, part, targets = study.experiment, study.held_part, study.held_targets
     both = (targets == 1).all(1)
     val, test = part == "val", part == "test"
     experiment.table(
@@ -201,8 +118,12 @@ def run(experiment: Experiment) -> None:
         f"Chosen on val: {chosen}. The last row is its toxicity score.",
     )
 
+
+def identity_terms(study: TwoCorpora, systems: Systems) -> None:
+    experiment, part, targets = study.experiment, study.held_part, study.held_targets
     clean = (part == "toxic") & (targets[:, 0] == 0)
-    naming = pd.Series(corpus.texts[study.held]).str.contains(IDENTITY_TERMS, case=False).to_numpy()
+    texts = pd.Series(study.corpus.texts[study.held])
+    naming = texts.str.contains(IDENTITY_TERMS, case=False).to_numpy()
     flagged = systems["separate"]["stack"][1][:, 0]
     experiment.table(
         "Clean Jigsaw comments that are flagged as toxic",
@@ -216,6 +137,14 @@ def run(experiment: Experiment) -> None:
         ],
         "The terms are gay, lesbian, homosexual, black, Muslim, Jew and Jewish.",
     )
+
+
+def run(experiment: Experiment) -> None:
+    study = TwoCorpora(experiment)
+    systems = train_systems(study)
+    each_label(study, systems)
+    both_labels(study, systems)
+    identity_terms(study, systems)
     text_options(study)
 
 

@@ -6,45 +6,41 @@ from matplotlib.figure import Figure
 from a2text import research
 from a2text.research import Corpus
 from ensembles.significance import auc_estimate
-from experiments.kit import Experiment, launcher
+from experiments.kit.experiment import Experiment
+from experiments.kit.launching import launcher
 
 CORPORA = ("headlines", "ghosh", "riloff", "isarcasm", "reddit", "sarc-kaggle")
-TRAINING_ROWS, TEST_ROWS = 8000, 2000
 TOGETHER = "all the others"
 
 
 def study(experiment: Experiment) -> None:
     names = CORPORA[: 2 if experiment.quick else None]
-    trainings, tests = {}, {}
+    member, trainings, tests = experiment.options.member or "tfidf", {}, {}
     for name in names:
         corpus = experiment.corpus(name).without_context()
-        held = research.checked_folds(corpus, 4, experiment.seed) == 0
-        trainings[name] = corpus.take(~held)
-        tests[name] = experiment.sample(corpus.take(held), TEST_ROWS)
+        held = experiment.folds(corpus) == 0
+        trainings[name], tests[name] = corpus.take(~held), corpus.take(held)
     every_test = research.merge_corpora(list(tests.values()))
     for name, corpus in trainings.items():
         apart = ~research.overlap(corpus.fingerprints, every_test.fingerprints)
-        trainings[name] = experiment.sample(corpus.take(apart), TRAINING_ROWS)
+        trainings[name] = corpus.take(apart)
 
     def aucs(key: str, training: list[Corpus], tested: list[str]) -> dict[str, float]:
         parts = [*training, *(tests[name] for name in tested)]
         part = np.repeat([""] * len(training) + tested, [len(one) for one in parts])
         corpus = research.merge_corpora(parts)
-        logits = experiment.logits(key, corpus, {"tfidf": "tfidf"}, np.where(part == "", -1, 0))[
-            "tfidf"
-        ]
+        folds = np.where(part == "", -1, 0)
+        logits = experiment.logits(key, corpus, {member: member}, folds)[member]
         return {
             n: auc_estimate(corpus.targets[part == n, 0] == 1, logits[part == n, 0]).value
             for n in tested
         }
 
     found = {name: aucs(name, [trainings[name]], list(names)) for name in names}
-    found[TOGETHER] = {
-        name: aucs(f"not {name}", [c for other, c in trainings.items() if other != name], [name])[
-            name
-        ]
-        for name in names
-    }
+    found[TOGETHER] = {}
+    for name in names:
+        rest = [corpus for other, corpus in trainings.items() if other != name]
+        found[TOGETHER] |= aucs(f"not {name}", rest, [name])
     others = {name: [found[source][name] for source in names if source != name] for name in names}
     summary = {
         "mean of the others, one at a time": {
@@ -53,10 +49,14 @@ def study(experiment: Experiment) -> None:
         "best of the others": {name: max(values) for name, values in others.items()},
     }
     experiment.table(
-        "AUC of the tfidf member",
+        f"AUC of the {member} member",
         [{"trained on": source} | scores for source, scores in (found | summary).items()],
-        f"Columns are test sets of up to {TEST_ROWS:,} rows. Each corpus trains on up to "
-        f"{TRAINING_ROWS:,} other rows, less any that copy a test row of any corpus.",
+        "Each column is a held-out fifth of one corpus. Chance is 0.5.",
+    )
+    experiment.table(
+        "Rows",
+        [{"corpus": n, "training": len(trainings[n]), "test": len(tests[n])} for n in names],
+        "Training rows that copy a test row of any corpus are removed.",
     )
     matrix = np.array([list(scores.values()) for scores in found.values()])
     axes = Figure((7, 5), layout="constrained").subplots()
@@ -69,7 +69,7 @@ def study(experiment: Experiment) -> None:
     experiment.plot("heat_map", axes.figure)
 
 
-main = launcher(study, "transfer", __doc__)
+main = launcher(study, "transfer", __doc__, member="the member to train; default: tfidf")
 
 if __name__ == "__main__":
     main(None)

@@ -8,13 +8,14 @@ from collections.abc import Sequence
 
 from a2text.cli.arguments import build_parser
 from a2text.errors import InputError
-from a2text.runtime import quiet_tensorflow
+from a2text.runtime import collect_garbage_seldom, quiet_tensorflow
 from ensembles.errors import JobError
 
 _FAILED, _MISTAKE, _INTERRUPTED = 1, 2, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    collect_garbage_seldom()
     quiet_tensorflow()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

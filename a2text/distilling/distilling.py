@@ -18,6 +18,7 @@ from a2text.runs import folder
 from a2text.runs.rows import read_rows, trained_fingerprints, write_rows
 from a2text.runs.run import Run
 from a2text.runs.stacking import Stack
+from a2text.runs.writing import locked_folder
 from ensembles.combining import Combiner
 from ensembles.metrics import Scores, pairwise_scores, scores
 
@@ -82,7 +83,7 @@ def distill(
     found = score_rows(student.scorer([state]), {name: fields[name] for name in student.reads})
     combiners = [Combiner("distilled", np.ones(1), 0.0, c.threshold) for c in teacher.combiners]
     stack = _measured(run, held, teacher.held_out, found, combiners)
-    with replacing(out) as partial, folder.locked_folder(partial) as target:
+    with replacing(out) as partial, locked_folder(partial) as target:
         target.begin(run.description["settings"], run.description["data"] | {"sha256": None}, False)
         with target.publishing(stack.describe(), stack.metrics) as staging:
             served = {STUDENT: (student, [state])}

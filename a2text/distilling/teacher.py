@@ -43,7 +43,7 @@ class Teacher:
         self._text_path, self._scorers = team.text_path, {}
         self._reads = {field for member in team.members.values() for field in member.reads}
         for name, member in team.members.items():
-            state = folder.RunFolder(run.path).saved(name, FOLD)
+            state = folder.read_piece(run.path, name, FOLD)
             if state is None or isinstance(member, Rival):
                 raise folder.damaged(run.path, f"{folder.FOLDS}/{name}/{FOLD}.npz")
             self._scorers[name] = member.scorer([state])

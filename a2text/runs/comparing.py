@@ -10,14 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from a2text.corpora.corpus import Corpus
-from a2text.errors import InputError
+from a2text.errors import InputError, require_choice
 from a2text.members.protocol import Member, Rival
 from a2text.members.table import assemble
-from a2text.runs.folder import checked_names, locked_folder
+from a2text.runs.folder import require_model_names
 from a2text.runs.folding import checked_folds
 from a2text.runs.out_of_fold import OutOfFold
 from a2text.runs.workers import open_workers
-from a2text.settings import Settings
+from a2text.runs.writing import locked_folder
+from a2text.settings import MEMBERS, Settings
 
 
 def held_out_logits(
@@ -39,15 +40,19 @@ def held_out_logits(
     if folds is None:
         folds = checked_folds(corpus, settings.folds, settings.seed)
     assignment = hashlib.sha256(folds.astype(np.int64).tobytes()).hexdigest()
-    built = assemble([model for model in models.values() if isinstance(model, str)], settings)
+    built_in = [model for model in models.values() if isinstance(model, str)]
+    for name in built_in:
+        require_choice("member", name, MEMBERS)
+    built = assemble(built_in, settings)
     keys = {name: re.sub(r"\W+", "_", name) for name in models}
     members = {keys[n]: built.members[m] if isinstance(m, str) else m for n, m in models.items()}
     if len(members) < len(models):
         raise InputError("The models' names must differ in more than their punctuation.")
-    team = dataclasses.replace(built, members=dict(checked_names(members)))
+    require_model_names(members)
+    team = dataclasses.replace(built, members=members)
     recorded = settings.shared() | team.text_path.options.describe() | team.recorded
     with open_workers(jobs) as workers, locked_folder(Path(out)) as folder:
         folder.begin(recorded | {"folds_sha256": assignment}, corpus.describe(), False)
         work = OutOfFold(folder, corpus, folds, team, settings)
         work.train(list(members), workers, progress)
-        return {name: work.logits(key) for name, key in keys.items()}, folds
+        return {name: work.logits(work.states(key)) for name, key in keys.items()}, folds

@@ -46,8 +46,10 @@ def prepare_member(member: Prepares, seed: int) -> State:
 
 
 def fit_word_vectors(corpus: FoldedCorpus, fold: int, method: str, seed: int) -> State:
+    started = time.process_time()
     _start_afresh()
-    return train_word_vectors(corpus.fields["words"][corpus.folds != fold], method, seed)
+    state = train_word_vectors(corpus.fields["words"][corpus.folds != fold], method, seed)
+    return state | {SECONDS: np.array(time.process_time() - started)}
 
 
 def fit_member(

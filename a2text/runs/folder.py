@@ -1,22 +1,16 @@
-"""The layout of a run folder, and the rules for writing to one."""
+"""The layout of a run folder, and reading its parts."""
 
 import hashlib
-import importlib.metadata
 import json
 import re
 import zipfile
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import filelock
-import joblib
 import numpy as np
 
-from a2text.atomic import PARTIAL_SUFFIX, remove, replacing, write_json
 from a2text.errors import InputError
-from a2text.version import __version__
 
 FORMAT_VERSION = 1
 
@@ -31,15 +25,11 @@ SIGNALS = "signals.csv"
 REPORT = "report.html"
 FOLDS = "folds"
 # Checked whenever a run is opened. The other results may be edited or deleted.
-_ESSENTIAL = (MODEL, OUT_OF_FOLD, TRAINED_ROWS)
-_RESULTS = (STACK, *_ESSENTIAL, ROWS, SIGNALS, REPORT)
-_LOCK = ".lock"
-_MAPPED = f".fields{PARTIAL_SUFFIX}"
-_PACKAGES = ("tensorflow", "tensorflow-text", "keras", "scikit-learn", "gensim", "numpy")
+ESSENTIAL = (MODEL, OUT_OF_FOLD, TRAINED_ROWS)
+RESULTS = (STACK, *ESSENTIAL, ROWS, SIGNALS, REPORT)
 
 _KEPT_NAMES = ("stack", "word_vectors")
 
-Item = TypeVar("Item")
 Arrays = dict[str, np.ndarray]
 
 
@@ -88,132 +78,23 @@ def read_arrays(path: Path) -> Arrays:
         return dict(arrays)
 
 
-class RunFolder:
-    """A folder that this process has locked for training."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    def saved(self, name: str, fold: int) -> Arrays | None:
-        """One finished piece of work. A damaged one is simply done again."""
-        try:
-            return read_arrays(self._piece(name, fold))
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
-            return None
-
-    def has(self, name: str, fold: int) -> bool:
-        return self.saved(name, fold) is not None
-
-    def save(self, name: str, fold: int, arrays: Arrays) -> None:
-        with replacing(self._piece(name, fold)) as partial, partial.open("wb") as file:
-            np.savez(file, allow_pickle=False, **arrays)
-
-    def mapped(self, arrays: Item) -> Item:
-        """The same arrays on disk, where this process and its workers share one copy."""
-        joblib.dump(arrays, self.path / _MAPPED)
-        return joblib.load(self.path / _MAPPED, mmap_mode="r")
-
-    def _piece(self, name: str, fold: int) -> Path:
-        return self.path / FOLDS / name / f"{fold}.npz"
-
-    @contextmanager
-    def publishing(self, stack: dict[str, Any], metrics: dict[str, Any]) -> Iterator[Path]:
-        """A place to write results. Earlier results stay usable until the new ones are whole."""
-        staging = self.path / f".results{PARTIAL_SUFFIX}"
-        staging.mkdir()
-        try:
-            yield staging
-            files = sorted(path for path in staging.rglob("*") if path.is_file())
-            files = [path for path in files if path.relative_to(staging).parts[0] in _ESSENTIAL]
-            checksums = {path.relative_to(staging).as_posix(): checksum(path) for path in files}
-            write_json(staging / STACK, stack | {"checksums": checksums})
-            self._clear(METRICS, *_RESULTS)
-            for path in staging.iterdir():
-                path.rename(self.path / path.name)
-            write_json(self.path / METRICS, metrics)
-        finally:
-            remove(staging)
-
-    def _clear(self, *names: str) -> None:
-        for name in names:
-            remove(self.path / name)
-
-    def begin(self, settings: dict[str, Any], data: dict[str, Any], overwrite: bool) -> None:
-        for partial in list(self.path.rglob(f".*{PARTIAL_SUFFIX}")):
-            remove(partial)
-        if overwrite:
-            self._clear(METRICS, *_RESULTS, FOLDS)
-        elif (self.path / RUN).exists():
-            earlier = read_description(self.path)
-            self._require_same(earlier, settings, data)
-            # A member that is added brings its own settings.
-            if settings.keys() - earlier["settings"].keys():
-                write_json(self.path / RUN, earlier | {"settings": earlier["settings"] | settings})
-            return
-        versions = {name: importlib.metadata.version(name) for name in _PACKAGES}
-        description = {
-            "format_version": FORMAT_VERSION,
-            "settings": settings,
-            "data": data,
-            "versions": {"a2text": __version__, **versions},
-        }
-        write_json(self.path / RUN, description)
-
-    def _require_same(
-        self, earlier: dict[str, Any], settings: dict[str, Any], data: dict[str, Any]
-    ) -> None:
-        changes = [
-            f"other settings ({name} was {earlier['settings'][name]!r:.60}, not {value!r:.60})"
-            for name, value in settings.items()
-            if earlier["settings"].get(name, value) != value
-        ]
-        if earlier["data"].get("sha256") != data["sha256"]:
-            changes.append("other data")
-        if earlier["versions"].get("a2text") != __version__:
-            changes = [f"a2text {earlier['versions'].get('a2text')}"]
-        if changes:
-            raise InputError(
-                f"The run in {self.path} was trained with {' and '.join(changes)}. "
-                "Choose another folder, or use --overwrite to replace it."
-            )
+def piece_path(folder: Path, name: str, fold: int) -> Path:
+    return folder / FOLDS / name / f"{fold}.npz"
 
 
-def checked_names(models: Mapping[str, Item], taken: Collection[str] = ()) -> Mapping[str, Item]:
-    """A model's name becomes a folder, and one of the SavedItem's outputs."""
-    for name in models:
-        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name) or name.lower() in (
-            *taken,
-            *_KEPT_NAMES,
-        ):
+def read_piece(folder: Path, name: str, fold: int) -> Arrays | None:
+    """One finished piece of work, or None if it is missing or damaged."""
+    try:
+        return read_arrays(piece_path(folder, name, fold))
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+        return None
+
+
+def require_model_names(names: Iterable[str], taken: Collection[str] = ()) -> None:
+    """A model's name becomes a folder, and one of the SavedModel's outputs."""
+    refused = {*taken, *_KEPT_NAMES}
+    for name in names:
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name) or name.lower() in refused:
             raise InputError(
                 f"A model cannot be named {name!r}: use a new name of letters, digits and _."
             )
-    return models
-
-
-def require_trainable(path: Path) -> None:
-    if path.exists() and not path.is_dir():
-        raise InputError(f"{path} is a file, and a run needs a folder.")
-    names = [entry.name for entry in path.glob("*") if entry.suffix != PARTIAL_SUFFIX]
-    # Only a folder that was once locked for training may have lost or damaged its description.
-    if set(names) - {_LOCK} and not (RUN in names and _LOCK in names):
-        try:
-            read_description(path)
-        except InputError as error:
-            raise InputError(f"{error} It is not empty: choose another folder.") from None
-
-
-@contextmanager
-def locked_folder(path: Path) -> Iterator[RunFolder]:
-    require_trainable(path)
-    path.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(path / _LOCK, blocking=False)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"Another process is training in {path}.") from None
-    try:
-        yield RunFolder(path)
-    finally:
-        remove(path / _MAPPED)
-        lock.release()

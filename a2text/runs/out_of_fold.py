@@ -21,7 +21,8 @@ from a2text.runs.fold_jobs import (
     job_seed,
     prepare_member,
 )
-from a2text.runs.folder import RunFolder
+from a2text.runs.folder import read_piece
+from a2text.runs.writing import LockedFolder
 from a2text.settings import Settings
 from ensembles.jobs import Job, Workers
 
@@ -37,10 +38,16 @@ Piece = tuple[str, int]
 
 class OutOfFold:
     def __init__(
-        self, folder: RunFolder, corpus: Corpus, folds: np.ndarray, team: Team, settings: Settings
+        self,
+        folder: LockedFolder,
+        corpus: Corpus,
+        folds: np.ndarray,
+        team: Team,
+        settings: Settings,
     ) -> None:
         self.folder, self.team, self._settings = folder, team, settings
         self._rows, self._fold_of_row, self._folds = corpus, folds, range(folds.max() + 1)
+        self._finished: set[Piece] = set()
 
     @cached_property
     def corpus(self) -> FoldedCorpus:
@@ -53,9 +60,15 @@ class OutOfFold:
             fields = self.folder.mapped(fields)
         return FoldedCorpus(fields, rows.targets, rows.groups, self._fold_of_row)
 
+    def _has(self, piece: Piece) -> bool:
+        """A damaged piece counts as missing, so an earlier process's is read through once."""
+        if piece not in self._finished and read_piece(self.folder.path, *piece) is not None:
+            self._finished.add(piece)
+        return piece in self._finished
+
     def missing(self, names: Sequence[str]) -> list[Piece]:
         pieces = [(name, fold) for name in names for fold in self._folds]
-        return [piece for piece in pieces if not self.folder.has(*piece)]
+        return [piece for piece in pieces if not self._has(piece)]
 
     def train(
         self, names: Sequence[str], workers: Workers, progress: bool, deadline: float | None = None
@@ -63,19 +76,16 @@ class OutOfFold:
         """``names`` are cheapest first."""
         # The dearest start first, so that no core is left with one long job at the end.
         fits = self.missing(names[::-1])
-        needed = dict.fromkeys(need for piece in fits for need in self._needs(*piece).values())
-        first = [need for need in needed if not self.folder.has(*need)]
-        # The cheapest member fills the gaps while the others wait for what they need.
-        first += [fit for fit in fits if first and fit[0] == names[0] and not self._needs(*fit)]
-        later = [fit for fit in fits if fit not in first]
         if not fits:
             return
+        needed = dict.fromkeys(need for piece in fits for need in self._needs(*piece).values())
+        first = [need for need in needed if not self._has(need)]
         workers.warm_up()
         # Before the bar is drawn, and while the workers start.
         _ = self.corpus
-        total = len(first) + len(later)
+        total = len(first) + len(fits)
         with tqdm(total=total, desc="Training", unit="fit", disable=not progress) as bar:
-            for stage in filter(None, (first, later)):
+            for stage in filter(None, (first, fits)):
                 members = dict.fromkeys(name for name, _ in stage)
                 cached = {name: self._cache(name, workers, deadline) for name in members}
                 if deadline is not None and time.time() >= deadline:
@@ -83,6 +93,7 @@ class OutOfFold:
                 jobs = [self._job(name, fold, cached[name]) for name, fold in stage]
                 for (name, fold), state in workers.run(jobs, deadline):
                     self.folder.save(name, fold, state)
+                    self._finished.add((name, fold))
                     bar.set_postfix_str(f"{name}, fold {fold + 1}", refresh=False)
                     bar.update()
 
@@ -113,16 +124,19 @@ class OutOfFold:
         member = self.team.members[name.removesuffix(_PREPARED)]
         if name.endswith(_PREPARED):
             return Job((name, fold), name, prepare_member, (member, seed))
-        have = {kind: self.folder.saved(*need) for kind, need in self._needs(name, fold).items()}
+        have = {
+            kind: read_piece(self.folder.path, *need)
+            for kind, need in self._needs(name, fold).items()
+        }
         given = (have.get(WORD_VECTORS, {}), have.get(_PREPARED, {}), seed, cached)
         return Job((name, fold), title, fit_member, (self.corpus, fold, member, *given))
 
     def states(self, name: str) -> list[State]:
-        saved = [self.folder.saved(name, fold) for fold in self._folds]
+        saved = [read_piece(self.folder.path, name, fold) for fold in self._folds]
         return [state for state in saved if state is not None]
 
-    def logits(self, name: str) -> np.ndarray:
+    def logits(self, states: Sequence[State]) -> np.ndarray:
         logits = np.full(self._rows.targets.shape, np.nan, np.float32)
-        for fold, state in zip(self._folds, self.states(name), strict=True):
+        for fold, state in zip(self._folds, states, strict=True):
             logits[self._fold_of_row == fold] = state[HELD_OUT_LOGITS]
         return logits

@@ -24,7 +24,7 @@ def publish(
     """``names`` are the members that were finished."""
     team, states = work.team, {name: work.states(name) for name in names}
     members = {n: one for n in names if not isinstance(one := team.members[n], Rival)}
-    logits = {name: work.logits(name) for name in names}
+    logits = {name: work.logits(states[name]) for name in names}
     stack = build_stack(corpus, work.corpus.folds, logits, list(members))
     skipped = [name for name in team.members if name not in names]
     metrics = stack.metrics | ({"skipped": skipped} if skipped else {})

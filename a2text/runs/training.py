@@ -13,10 +13,11 @@ from a2text.corpora.corpus import Corpus
 from a2text.corpora.side import load_side_corpora
 from a2text.errors import InputError, listing
 from a2text.report.findings import findings, summary
-from a2text.runs.folder import RunFolder, checked_names, locked_folder, require_trainable
+from a2text.runs.folder import RUN, require_model_names
 from a2text.runs.folding import checked_folds
 from a2text.runs.run import Run
 from a2text.runs.workers import open_workers
+from a2text.runs.writing import locked_folder, require_trainable
 from a2text.settings import MEMBERS, Settings
 from a2text.text.options import text_options
 
@@ -47,7 +48,8 @@ def train(
     if time_limit is not None and not 0 < time_limit < math.inf:
         raise InputError(f"The time limit must be a positive number of seconds; got {time_limit}.")
     deadline = None if time_limit is None else (started or time.time()) + time_limit
-    settings, models = settings or Settings(), checked_names(models or {}, MEMBERS)
+    settings, models = settings or Settings(), models or {}
+    require_model_names(models, MEMBERS)
     names = settings.member_names(corpus.inputs)
     folds = checked_folds(corpus, settings.folds, settings.seed)
     side = load_side_corpora(settings, corpus)
@@ -56,6 +58,9 @@ def train(
     require_trainable(Path(out))
 
     with open_workers(jobs, scheduler) as workers:
+        if overwrite or not (Path(out) / RUN).exists():
+            # A new run is sure to need them, and they start while this process imports.
+            workers.warm_up()
         # TensorFlow is imported only now that the quick checks have passed.
         from a2text.members.table import assemble
         from a2text.runs.out_of_fold import OutOfFold
@@ -67,7 +72,7 @@ def train(
         names = list(team.members)
         with locked_folder(Path(out)) as folder:
             folder.begin(recorded | team.recorded, corpus.describe(), overwrite)
-            if _is_finished(folder, names):
+            if _is_finished(folder.path, names):
                 log.info("The run in %s is already finished.", folder.path)
                 return Run(out)
             found = audit(corpus)
@@ -86,14 +91,14 @@ def train(
             return Run(out)
 
 
-def _is_finished(folder: RunFolder, names: list[str]) -> bool:
+def _is_finished(path: Path, names: list[str]) -> bool:
     try:
-        trained = Run(folder.path).metrics["members"]
+        trained = Run(path).metrics["members"]
     except InputError:
         return False
     if dropped := [name for name in trained if name not in names]:
         raise InputError(
-            f"The run in {folder.path} also has {listing(dropped)}, which these settings would "
+            f"The run in {path} also has {listing(dropped)}, which these settings would "
             "drop. List them too, choose another folder, or use --overwrite to replace it."
         )
     return set(trained) == set(names)

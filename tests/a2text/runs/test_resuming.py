@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 import a2text
-from a2text.runs.folder import locked_folder
+from a2text.runs.writing import locked_folder
 from tests import toy
 
 FAST = ("--preset", "fast", "--folds", "2")

@@ -9,7 +9,7 @@ import pandas as pd
 from a2text import Columns
 from a2text.research import Corpus, corpus_from_frame
 
-SAMPLE = Path(__file__).parent.parent / "data" / "sample.csv"
+SAMPLE = Path(__file__).parents[2] / "data" / "sample.csv"
 _ROWS = 160
 _LABELS = {"jigsaw": ["toxic"], "ucc": ["toxic", "sarcastic"], "essays": ["long"]}
 
