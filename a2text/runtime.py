@@ -1,5 +1,6 @@
 """A process's start-up settings, which only work if they precede TensorFlow's import."""
 
+import atexit
 import gc
 import importlib
 import logging
@@ -27,6 +28,7 @@ def quiet_tensorflow() -> None:
 def collect_garbage_seldom() -> None:
     """Importing and tracing make millions of lasting objects, which the default goes over often."""
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def prepare_worker() -> None:

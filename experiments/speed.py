@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
+from threadpoolctl import threadpool_limits
 
 import a2text
 from a2text.research import Corpus
@@ -47,42 +48,33 @@ def served(run: a2text.Run) -> Scorer:
     return lambda texts: run.probabilities({"text": texts})
 
 
-def timed_training(experiment: Experiment, data: Path, out: Path, options: str) -> Row:
+def timed_training(
+    experiment: Experiment, out: Path, options: str, fit_tfidf: Callable[[], Any]
+) -> Row:
     options += f" --overwrite --seed {experiment.seed} --folds {experiment.settings.folds}"
+    # On both sides of the command, since a shared machine's speed drifts.
+    units = seconds(fit_tfidf, 2)
     started = time.time()
-    whole = watch(*A2TEXT, "train", data, "--out", out, *options.split())
+    whole = watch(*A2TEXT, "train", experiment.work / "rows.csv", "--out", out, *options.split())
+    unit = float(np.median(units + seconds(fit_tfidf, 2)))
+    stack = a2text.Run(out).metrics["stack"]
+    whole |= {"one TF-IDF fit": unit, "TF-IDF fits": whole["seconds"] / unit}
+    whole |= {metric: stack[metric] for metric in ("accuracy", "roc_auc")}
     return {"whole": whole, "stages": stage_seconds(out, started), "fits": fit_seconds(out)}
 
 
-def training(experiment: Experiment, corpus: Corpus, fit_tfidf: Callable[[], Any]) -> None:
-    data = experiment.work / "rows.csv"
-    pd.DataFrame({"text": corpus.texts, "label": corpus.targets[:, 0].astype(int)}).to_csv(
-        data, index=False
-    )
-    unit = float(np.median(seconds(fit_tfidf, 3)))
-    rows: list[Row] = [{"training": "one TF-IDF fit", "seconds": unit}]
+def training(experiment: Experiment, fit_tfidf: Callable[[], Any]) -> None:
     presets = {"default": "", "fast": "--preset fast"}
-    found = {}
-    for preset, options in (
-        {"default": "--members tfidf"} if experiment.quick else presets
-    ).items():
-        out = experiment.work / preset
-        found[preset] = experiment.once(
-            preset, partial(timed_training, experiment, data, out, options)
+    if experiment.quick:
+        presets = {"default": "--members tfidf"}
+    found = {
+        name: experiment.once(
+            name, partial(timed_training, experiment, experiment.work / name, options, fit_tfidf)
         )
-        whole, stack = found[preset]["whole"], a2text.Run(out).metrics["stack"]
-        rows.append(
-            {
-                "training": preset,
-                "seconds": whole["seconds"],
-                "TF-IDF fits": whole["seconds"] / unit,
-            }
-            | whole
-            | {metric: stack[metric] for metric in ("accuracy", "roc_auc")}
-        )
-    note = "Whole commands over all folds. The TF-IDF fit is on one fold's training rows."
-    experiment.table("Training", rows, note)
+        for name, options in presets.items()
+    }
     for part, title, note in (
+        ("whole", "Training", "Whole commands, beside one TF-IDF fit on one fold's training rows."),
         ("stages", "Its stages", "Seconds on the clock."),
         ("fits", "Its fits", "Seconds of one core, over all folds."),
     ):
@@ -174,7 +166,16 @@ def study(experiment: Experiment) -> None:
     corpus = experiment.corpus("headlines")
     held = experiment.folds(corpus) == 0
     tfidf = make_pipeline(ngram_tfidf(), LogisticRegression(C=5, max_iter=1000))
-    training(experiment, corpus, partial(tfidf.fit, corpus.texts[~held], corpus.targets[~held, 0]))
+    rows = pd.DataFrame({"text": corpus.texts, "label": corpus.targets[:, 0].astype(int)})
+    rows.to_csv(experiment.work / "rows.csv", index=False)
+
+    # scikit-learn's solver is quicker on one thread, which makes this the harder yardstick.
+    @threadpool_limits.wrap(1)
+    def fit_tfidf() -> None:
+        tfidf.fit(corpus.texts[~held], corpus.targets[~held, 0])
+
+    training(experiment, fit_tfidf)
+    fit_tfidf()
     serving(experiment, corpus, held, tfidf)
     cold_start(experiment)
 

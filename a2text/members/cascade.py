@@ -16,7 +16,7 @@ from a2text.members.network import Encoder
 from a2text.members.protocol import Fold, State
 from a2text.members.side_network import SideNetwork
 from a2text.members.words import WordMember
-from a2text.networks.layers import TokenDropout, convolutional_reader
+from a2text.networks.layers import LargeEmbedding, TokenDropout, convolutional_reader
 from a2text.text.options import AS_WRITTEN, TextOptions
 from a2text.text.vocabulary import RESERVED, Vocabulary
 
@@ -100,6 +100,6 @@ class Cascade(WordMember):
             ids = inputs[role] = keras.Input((None,), dtype="int32", name=role)
             vector = inputs[f"{role}_vector"] = keras.Input((width,), name=f"{role}_vector")
             parts.append(vector)
-            offsets = layers.Embedding(RESERVED + owners, 4, "zeros", trainable=self.tuned)
+            offsets = LargeEmbedding(RESERVED + owners, 4, "zeros", trainable=self.tuned)
             parts.append(_OFFSET_GAIN[role] * offsets(TokenDropout(0.1)(ids))[:, 0])
         return inputs, ops.concatenate(parts, axis=1)

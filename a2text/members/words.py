@@ -12,7 +12,13 @@ from a2text.fields import Fields
 from a2text.members.network import Encoder, NetworkMember
 from a2text.members.protocol import Fold, State
 from a2text.networks.fitting import Schedule
-from a2text.networks.layers import TokenDropout, channel_dropout, mask_of, sequence_input
+from a2text.networks.layers import (
+    LargeEmbedding,
+    TokenDropout,
+    channel_dropout,
+    mask_of,
+    sequence_input,
+)
 from a2text.text.analysis import SUFFIX_BUCKETS
 from a2text.text.sequences import Frame, usual_length
 from a2text.text.tagger import TAG_COUNT
@@ -53,7 +59,7 @@ class WordMember(NetworkMember):
         return encode
 
     def word_table(self, state: State) -> layers.Embedding:
-        return layers.Embedding(RESERVED + len(state["words"]), WIDTH, name="word_vectors")
+        return LargeEmbedding(RESERVED + len(state["words"]), WIDTH, name="word_vectors")
 
     def embed(
         self, state: State, table: layers.Embedding | None = None

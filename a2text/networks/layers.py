@@ -29,6 +29,13 @@ def channel_dropout(sequence: keras.KerasTensor, rate: float) -> keras.KerasTens
     return layers.Dropout(rate, noise_shape=(None, 1, None))(sequence)
 
 
+class LargeEmbedding(layers.Embedding):
+    """Reads only the rows that it needs. Keras's own copies a table that is updated by rows."""
+
+    def call(self, ids: tf.Tensor) -> tf.Tensor:
+        return tf.gather(self.embeddings.value, ids)
+
+
 class MaxPool(layers.Layer):
     """The largest value over the steps, or zero if all are lower: a ReLU comes for free."""
 
