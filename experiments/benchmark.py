@@ -101,7 +101,11 @@ def study(experiment: Experiment) -> None:
     options = experiment.options
     if options.data:
         columns = a2text.Columns(
-            options.text, (options.label,) if options.label else (), options.positive
+            options.text,
+            (options.label,) if options.label else (),
+            options.positive,
+            group=options.group,
+            encoding=options.encoding or "utf-8",
         )
         corpora = {Path(options.data).name: a2text.load_corpus(options.data, columns)}
     else:
@@ -125,6 +129,8 @@ main = launcher(
     text="its text column",
     label="its label column",
     positive="its positive class",
+    group="rows that share this column stay in one fold",
+    encoding="default: utf-8",
 )
 
 if __name__ == "__main__":

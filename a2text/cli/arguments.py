@@ -116,6 +116,7 @@ def build_parser() -> argparse.ArgumentParser:
     distill.add_argument("--out", type=Path, required=True, metavar="RUN2")
     distill.add_argument("--unlabelled", metavar="FILE", help="more text to learn from")
     _add_overwrite(distill)
+    _add_reading(distill, labelled=False)
 
     export = command("export", "write a SavedModel that takes raw strings")
     export.add_argument("--out", type=Path, required=True, metavar="DIR")

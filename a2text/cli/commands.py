@@ -90,6 +90,7 @@ def distill(arguments: Namespace) -> None:
         Run(arguments.run),
         arguments.out,
         arguments.unlabelled,
+        columns=_columns(arguments),
         overwrite=arguments.overwrite,
         progress=True,
     )

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from a2text.atomic import replacing, require_free_folder
+from a2text.corpora.columns import Columns
 from a2text.corpora.copies import overlap
 from a2text.corpora.corpus import Corpus, merge_corpora
 from a2text.corpora.loading import load_corpus
@@ -34,10 +35,14 @@ def distill(
     out: str | os.PathLike[str],
     unlabelled: str | os.PathLike[str] | None = None,
     *,
+    columns: Columns | None = None,
     overwrite: bool = False,
     progress: bool = False,
 ) -> Run:
-    """Train a student on the stack's scores, keeping one fold from both to measure it on."""
+    """Train a student on the stack's scores, keeping one fold from both to measure it on.
+
+    ``columns`` says how to read the ``unlabelled`` file.
+    """
     out = Path(out)
     if run.stack["members"] == [STUDENT]:
         raise InputError(f"The run in {run.path} is a student already.")
@@ -45,7 +50,7 @@ def distill(
     require_free_folder(out, overwrite, folder.RUN, "a run")
     corpus = read_rows(run)
     more = (
-        load_corpus(unlabelled, trained=Trained(run.columns, ()), need_labels=False)
+        load_corpus(unlabelled, columns, Trained(run.columns, ()), need_labels=False)
         if unlabelled
         else None
     )

@@ -4,6 +4,9 @@ import math
 
 import pytest
 
+from experiments import benchmark
+from tests import toy
+
 NAMES = ["benchmark", "ablation", "classical", "clusters", "transfer", "cascade", "toxic_sarcasm"]
 NAMES += ["encoders", "speed", "scale"]
 
@@ -32,3 +35,13 @@ def test_an_experiment_runs_in_its_quick_mode(name, tmp_path, request):
     assert numbers
     assert all(map(math.isfinite, numbers))
     assert all(f"## {title}" in page for title in tables)
+
+
+def test_the_benchmark_takes_a_file_and_writes_latex(tmp_path):
+    toy.frame().rename(columns={"text": "said"}).to_csv(tmp_path / "own.csv", sep=";", index=False)
+    options = ["--data", str(tmp_path / "own.csv"), "--text", "said", "--work", str(tmp_path)]
+    benchmark.main(["--quick", "--out", str(tmp_path / "out"), "--jobs", "1", *options])
+    rows = json.loads((tmp_path / "out/results.json").read_text())["tables"]["own.csv"]
+    aucs = {row["model"]: row["roc_auc"]["value"] for row in rows}
+    assert aucs["svm"] == aucs["stack"] == 1
+    assert r"logistic\_regression" in (tmp_path / "out/tables.tex").read_text()

@@ -18,6 +18,8 @@ def test_a_student_is_an_ordinary_run(student, tmp_path, cli):
     new = toy.frame(20, seed=6)
     assert a2text.load(student.path).score(new["text"], new["label"]) == 1
     assert a2text.evaluate(student, toy.corpus(20, seed=6))["roc_auc"] == 1
+    words = a2text.explain(student, f"bag {toy.CUE} dig")["words"]
+    assert max(words, key=lambda word: word["effect"])["word"] == toy.CUE
     assert cli("export", student.path, "--out", tmp_path)[0] == 0
     assert "student already" in cli("distill", student.path, "--out", tmp_path / "again")[2]
 
@@ -46,6 +48,16 @@ def test_it_owes_nothing_to_the_scored_rows(toy_run, student, tmp_path):
     pd.DataFrame({"text": read_rows(student).texts}).to_csv(tmp_path / "more.csv", index=False)
     again = a2text.distill(a2text.Run(teacher), tmp_path / "again", tmp_path / "more.csv")
     np.testing.assert_equal(again.out_of_fold(), student.out_of_fold())
+
+
+def test_it_learns_from_an_unlabelled_file_read_as_asked(toy_run, student, tmp_path, cli):
+    more = pd.DataFrame({"id": range(40), "réplique": toy.frame(40, seed=9)["text"]})
+    more.to_csv(tmp_path / "more.csv", index=False, encoding="cp1252")
+    reading = ("--unlabelled", tmp_path / "more.csv", "--text", "réplique", "--encoding", "cp1252")
+    assert "40 rows" in cli("distill", toy_run.path, "--out", tmp_path / "run", *reading)[2]
+    taught = a2text.Run(tmp_path / "run")
+    assert (taught.out_of_fold()["probability"] != student.out_of_fold()["probability"]).any()
+    assert a2text.evaluate(taught, toy.corpus(40, seed=9))["seen_rows"] == 40
 
 
 def test_it_learns_several_labels_and_context(tmp_path):
