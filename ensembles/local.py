@@ -65,6 +65,8 @@ def _start_worker(prepare: Callable[[], None]) -> None:
     # The parent handles Ctrl-C. If it is killed outright, its workers must not run on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+    # While the parent has work of its own, every job is waiting for it.
+    os.nice(3)
     process_executor._MAX_MEMORY_LEAK_SIZE = _GROWTH_BYTES
     prepare()
 

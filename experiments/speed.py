@@ -26,7 +26,7 @@ from experiments.kit.tables import Row
 from experiments.kit.timing import A2TEXT, export_megabytes, seconds, watch
 
 Scorer = Callable[[list[str]], Any]
-_TEXTS_FOR_ENCODER = 2000
+_TURNS, _TEXTS_FOR_ENCODER = 6, 1000
 TOKEN = re.compile(WORDS_AND_MARKS)
 
 
@@ -83,15 +83,29 @@ def training(experiment: Experiment, fit_tfidf: Callable[[], Any]) -> None:
         )
 
 
-def speeds(score: Scorer, texts: list[str], quick: bool) -> Row:
-    score(texts)
-    rate = len(texts) / np.median(seconds(lambda: score(texts), 1 if quick else 3))
-    single = [seconds(partial(score, [text]))[0] * 1000 for text in texts[: 5 if quick else 1000]]
-    return {
-        "texts/s": float(rate),
-        "one text, median ms": float(np.median(single)),
-        "99th percentile ms": float(np.quantile(single, 0.99)),
-    }
+def speeds(scorers: dict[str, Scorer], texts: list[str], quick: bool) -> dict[str, Row]:
+    """The models take turns, so that a shared machine's slow spells fall on all alike."""
+    rates: dict[str, list[float]] = {name: [] for name in scorers}
+    for _ in range(2 if quick else _TURNS):
+        for name, score in scorers.items():
+            some = texts[:_TEXTS_FOR_ENCODER] if name == "best stack" else texts
+            calls, started = 0, time.perf_counter()
+            while not calls or time.perf_counter() - started < (0 if quick else 1):
+                score(some)
+                calls += 1
+            rates[name].append(calls * len(some) / (time.perf_counter() - started))
+    found = {}
+    for name, score in scorers.items():
+        single = [
+            seconds(partial(score, [text]))[0] * 1000 for text in texts[: 5 if quick else 500]
+        ]
+        found[name] = {
+            # The first turn loads and warms the model.
+            "texts/s": float(np.median(rates[name][1:])),
+            "one text, median ms": float(np.median(single)),
+            "99th percentile ms": float(np.quantile(single, 0.99)),
+        }
+    return found
 
 
 def serving(experiment: Experiment, corpus: Corpus, held: np.ndarray, tfidf: Pipeline) -> None:
@@ -104,9 +118,9 @@ def serving(experiment: Experiment, corpus: Corpus, held: np.ndarray, tfidf: Pip
     if importlib.util.find_spec("fasttext"):
         known = corpus.texts[~held].tolist()
         peers["fastText"] = train_fasttext(known, labels[~held], work / "fasttext.txt")
+    new, scorers = corpus.texts[held].tolist(), dict(peers)
     rows: dict[str, Row] = {
-        name: {"accuracy": float(np.mean(predict(corpus.texts[held].tolist()) == labels[held]))}
-        | speeds(predict, texts, experiment.quick)
+        name: {"accuracy": float(np.mean(predict(new) == labels[held]))}
         for name, predict in peers.items()
     }
     for name, teacher in teachers.items():
@@ -120,12 +134,13 @@ def serving(experiment: Experiment, corpus: Corpus, held: np.ndarray, tfidf: Pip
             (f"{name} stack", teacher, "teacher"),
             (place.name, student, "stack"),
         ):
-            some = texts[:_TEXTS_FOR_ENCODER] if "encoder" in run.stack["served"] else texts
-            rows[title] = (
-                {"accuracy": student.metrics[part]["accuracy"]}
-                | speeds(served(run), some, experiment.quick)
-                | {"MB": export_megabytes(run.path)}
-            )
+            scorers[title] = served(run)
+            rows[title] = {
+                "accuracy": student.metrics[part]["accuracy"],
+                "MB": export_megabytes(run.path),
+            }
+    for name, measured in speeds(scorers, texts, experiment.quick).items():
+        rows[name] |= measured
     experiment.table(
         "Serving",
         [

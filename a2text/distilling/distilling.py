@@ -13,7 +13,6 @@ from a2text.corpora.copies import overlap
 from a2text.corpora.corpus import Corpus, merge_corpora
 from a2text.corpora.loading import load_corpus
 from a2text.corpora.sources import Trained
-from a2text.distilling.perturbing import perturbed
 from a2text.errors import InputError
 from a2text.runs import folder
 from a2text.runs.rows import read_rows, trained_fingerprints, write_rows
@@ -26,8 +25,6 @@ from ensembles.metrics import Scores, pairwise_scores, scores
 log = logging.getLogger(__name__)
 
 STUDENT = "student"
-# Copies for each real text, and their limit in all. An encoder takes far longer over each.
-_COPIES, _COPIES_FOR_ENCODER = (8, 300_000), (3, 60_000)
 
 
 def distill(
@@ -55,6 +52,7 @@ def distill(
         else None
     )
 
+    from a2text.distilling.lessons import lessons
     from a2text.distilling.student import TEXT_PATH, Student
     from a2text.distilling.teacher import Teacher
     from a2text.fields import corpus_fields, score_rows
@@ -74,15 +72,10 @@ def distill(
         )
         taught = merge_corpora([taught, more.take(~copied)])
         prints += more.fingerprints
-    each, most = _COPIES_FOR_ENCODER if "encoder" in teacher.names else _COPIES
-    copies = perturbed(
-        taught.inputs, min(each * len(taught), most), run.description["settings"]["seed"]
+    inputs, logits, weights = lessons(
+        teacher, taught, run.description["settings"]["seed"], progress
     )
-    inputs = {
-        role: np.concatenate([values, copies[role]]) for role, values in taught.inputs.items()
-    }
-    logits = teacher.logits(inputs, progress)
-    state = student.fit(corpus_fields(student.reads, inputs, TEXT_PATH), logits)
+    state = student.fit(corpus_fields(student.reads, inputs, TEXT_PATH), logits, weights)
 
     fields = corpus_fields(student.reads, held.inputs, TEXT_PATH)
     found = score_rows(student.scorer([state]), {name: fields[name] for name in student.reads})
@@ -92,11 +85,10 @@ def distill(
         target.begin(run.description["settings"], run.description["data"] | {"sha256": None}, False)
         with target.publishing(stack.describe(), stack.metrics) as staging:
             served = {STUDENT: (student, [state])}
-            weights = stack.served_weights()
             save_model(
                 staging / folder.MODEL,
                 served,
-                weights,
+                stack.served_weights(),
                 combiners,
                 run.labels,
                 [*run.columns],

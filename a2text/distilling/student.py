@@ -18,11 +18,13 @@ from a2text.text.context import RowAnalysis
 NGRAMS, CONTEXT = "student_ngrams", "student_context"
 # Half-precision weights in all, so that the model is at most 16 MB however many labels it has.
 _WEIGHTS = 2**23
+# A larger table is no more accurate, and looking weights up in it takes twice as long.
+_MOST_BUCKETS = 2**21
 _HASH_RANGE = 2**31 - 1
 _MAX_PARENT_BYTES = 300
 # How much the parent's bag and the names' count beside the text's.
 _CONTEXT_SHARES = (0.3, 0.7)
-_DAMPING, _ITERATIONS = 0.35, 60
+_DAMPING, _ITERATIONS = 0.7, 60
 
 
 def _hashes(strings: tf.Tensor) -> tf.Tensor:
@@ -100,29 +102,31 @@ class Student:
         )
         return [(fields[NGRAMS], 1.0), *context]
 
-    def fit(self, fields: Fields, logits: np.ndarray) -> State:
-        """Ridge regression on the teacher's logits."""
-        buckets = 2 ** int(np.log2(_WEIGHTS / max(logits.shape[1], 2)))
+    def fit(self, fields: Fields, logits: np.ndarray, row_weights: np.ndarray) -> State:
+        """Weighted ridge regression on the teacher's logits."""
+        buckets = min(2 ** int(np.log2(_WEIGHTS / logits.shape[1])), _MOST_BUCKETS)
         matrix = sparse.csr_array((len(logits), buckets), dtype=np.float32)
         for bag, share in self._bags(fields):
             matrix += share * _bag_matrix(bag, buckets)
         columns, used = pd.factorize(matrix.indices)
-        matrix = sparse.csr_array(
-            (matrix.data, columns, matrix.indptr), (len(logits), len(used)), np.float64
-        )
+        roots = np.sqrt(row_weights)
+        values = matrix.data * np.repeat(roots, np.diff(matrix.indptr))
+        matrix = sparse.csr_array((values, columns, matrix.indptr), (len(logits), len(used)))
         bias = logits.mean(0)
         weights = np.zeros((buckets, len(bias)), np.float16)
         for label, wanted in enumerate((logits - bias).T):
-            weights[used, label] = lsqr(matrix, wanted, _DAMPING, iter_lim=_ITERATIONS)[0]
+            weights[used, label] = lsqr(matrix, roots * wanted, _DAMPING, iter_lim=_ITERATIONS)[0]
         return {"weights": weights, "bias": bias.astype(np.float32)}
 
     def scorer(self, states: Sequence[State]) -> Scorer:
         (state,) = states
-        table = tf.Variable(state["weights"], trainable=False)
+        # gather_nd, which is quicker than gather, tells a graph only of trainable variables.
+        table = tf.Variable(state["weights"], trainable=True)
 
         def bag_sum(bag: tf.RaggedTensor) -> tf.Tensor:
             places = tf.bitwise.bitwise_and(tf.transpose(bag.values), len(state["weights"]) - 1)
-            by_token = tf.reduce_sum(tf.cast(tf.gather(table, places), tf.float32), 0)
+            found = tf.gather_nd(table, places[:, :, None])
+            by_token = tf.reduce_sum(tf.cast(found, tf.float32), 0)
             sums = tf.math.unsorted_segment_sum(by_token, bag.value_rowids(), bag.nrows())
             sizes = tf.cast(tf.maximum(bag.row_lengths() * bag.values.shape[1], 1), tf.float32)
             return sums * tf.math.rsqrt(sizes)[:, None]

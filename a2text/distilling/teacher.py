@@ -18,8 +18,8 @@ FOLD = 0
 
 
 class Teacher:
-    def __init__(self, run: Run) -> None:
-        scores, names = run.out_of_fold(), run.stack["members"]
+    def __init__(self, run: Run, members: list[str] | None = None) -> None:
+        self._run, scores, names = run, run.out_of_fold(), members or run.stack["members"]
         if foreign := [name for name in names if name not in MEMBERS]:
             raise InputError(
                 f"The run in {run.path} cannot be distilled: {foreign[0]} is not a built-in member."
@@ -47,6 +47,11 @@ class Teacher:
             if state is None or isinstance(member, Rival):
                 raise folder.damaged(run.path, f"{folder.FOLDS}/{name}/{FOLD}.npz")
             self._scorers[name] = member.scorer([state])
+
+    def without(self, member: str) -> "Teacher | None":
+        """The other members stacked again, if this one is in use and is not the only one."""
+        others = [name for name in self._run.stack["members"] if name != member]
+        return Teacher(self._run, others) if others and member in self.names else None
 
     def _stack(self, inputs: dict[str, tf.Tensor]) -> tf.Tensor:
         fields = self._text_path(self._reads, inputs)

@@ -6,6 +6,7 @@ import pytest
 import tensorflow as tf
 
 import a2text
+from a2text.distilling.teacher import Teacher
 from a2text.fields import TextPath, corpus_fields, to_tensors
 from a2text.members.encoder import LOWER_STATES, TOKENS, PretrainedEncoder
 from a2text.pretrained.loading import open_preset, read_preset
@@ -52,6 +53,13 @@ def test_a_run_with_frozen_layers_learns_and_outlives_its_encoder(tmp_path):
     shutil.rmtree(tmp_path / "tiny")
     assert run.metrics["stack"]["roc_auc"] > 0.75
     assert a2text.evaluate(run, toy.corpus(40, seed=3))["roc_auc"] > 0.75
+
+
+def test_a_stack_with_an_encoder_is_distilled(tiny_encoder, tmp_path):
+    settings = a2text.Settings(members=("stats_mlp", "encoder"), folds=2, encoder=tiny_encoder)
+    run = a2text.train(toy.corpus(400), tmp_path / "run", settings, jobs=1)
+    assert Teacher(run).without("encoder").names == ["stats_mlp"]
+    assert a2text.distill(run, tmp_path / "student").metrics["stack"]["accuracy"] > 0.95
 
 
 @pytest.mark.parametrize(
