@@ -9,7 +9,7 @@ from a2text.fields import Fields
 from a2text.members.network import Encoder
 from a2text.members.protocol import Fold, State
 from a2text.members.words import WordMember
-from a2text.networks.layers import MaxPool, mean_pool
+from a2text.networks.layers import MaxPool, PlacePool
 from a2text.text.vocabulary import Vocabulary
 
 
@@ -42,6 +42,6 @@ class A2TextNet(WordMember):
     def body(self, state: State) -> tuple[dict[str, keras.KerasTensor], keras.KerasTensor]:
         inputs, embedded, mask = self.embed(state)
         inputs["signals"] = keras.Input((len(state["signals"]) + 1,), name="signals")
-        text = [mean_pool(embedded, mask), MaxPool()(embedded, mask), embedded[:, 1]]
+        text = [PlacePool()(embedded, mask), MaxPool()(embedded, mask)]
         joined = ops.concatenate([*text, inputs["signals"]], axis=1)
         return inputs, layers.Dense(128, activation="relu")(joined)

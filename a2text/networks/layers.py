@@ -11,6 +11,7 @@ from a2text.text.vocabulary import PADDING, RESERVED, UNKNOWN
 
 Shape = tuple[int | None, ...]
 _VERY_LOW = -1e9
+_USUAL_TOKENS = 12
 
 
 def sequence_input(name: str) -> keras.KerasTensor:
@@ -49,6 +50,27 @@ class MaxPool(layers.Layer):
 
     def compute_output_shape(self, sequence_shape: Shape) -> Shape:
         return (sequence_shape[0], sequence_shape[2])
+
+
+class PlacePool(layers.Layer):
+    """A sum that keeps some of the order, for a network with no convolution or recurrence.
+
+    It gives the sum, the ending less the opening, the first and last tokens, and the length.
+    """
+
+    def call(self, sequence: tf.Tensor, present: tf.Tensor) -> tf.Tensor:
+        place, length = tf.cumsum(present, 1), tf.reduce_sum(present, 1, keepdims=True)
+        even = present * tf.math.rsqrt(length)
+        # The start and end markers hold the outermost places.
+        ends = [tf.cast(place == wanted, tf.float32) * present for wanted in (2.0, length - 1)]
+        shares = tf.concat([even, even * (2 * place / length - 1), *ends], 2)
+        sums = tf.reshape(
+            tf.matmul(shares, sequence, transpose_a=True), [-1, 4 * sequence.shape[-1]]
+        )
+        return tf.concat([sums, tf.math.log(length[:, 0] / _USUAL_TOKENS)], 1)
+
+    def compute_output_shape(self, sequence_shape: tuple[None, None, int]) -> Shape:
+        return (None, 4 * sequence_shape[2] + 1)
 
 
 class TokenDropout(layers.Layer):

@@ -3,7 +3,7 @@ import pytest
 import tensorflow as tf
 
 from a2text.networks.fitting import masked_loss
-from a2text.networks.layers import BidirectionalLSTM, MaxPool
+from a2text.networks.layers import BidirectionalLSTM, MaxPool, PlacePool
 
 
 @pytest.mark.parametrize("layer", [lambda: BidirectionalLSTM(3), MaxPool])
@@ -13,6 +13,14 @@ def test_a_fused_ops_gradient_is_the_true_one(layer):
     present = tf.sequence_mask([4, 2], dtype=tf.float32)[:, :, None]
     exact, numeric = tf.test.compute_gradient(lambda x: layer(x, present), [sequence])
     np.testing.assert_allclose(exact[0], numeric[0], atol=2e-3)
+
+
+def test_pooling_by_place_ignores_padding():
+    # A start marker, the tokens 2 and 5, an end marker and padding.
+    sequence = tf.constant([0.0, 2, 5, 0, 99])[None, :, None]
+    present = tf.constant([1.0, 1, 1, 1, 0])[None, :, None]
+    pooled = PlacePool()(sequence, present)[0]
+    np.testing.assert_allclose(pooled, [3.5, 1.25, 2, 5, np.log(4 / 12)], rtol=1e-6)
 
 
 def test_an_unknown_label_adds_no_loss_and_no_gradient():
