@@ -1,4 +1,4 @@
-"""A2Text-Net's comparison: the baselines, every member and the stack, on the same folds."""
+"""A2Text-Net's comparison: seven baselines, every default member and the stack, on five folds."""
 
 import dataclasses
 import re
@@ -92,6 +92,7 @@ def compare(experiment: Experiment, name: str, corpus: Corpus) -> list[Row]:
         axes.errorbar(auc.value, model, xerr=auc.margin(groups), fmt="o", color=colour)
     axes.axvline(aucs[best].value, color="grey", linewidth=1, linestyle=":")
     axes.invert_yaxis()
+    axes.set_title(name, parse_math=False)
     axes.set_xlabel("ROC AUC, with its 95% interval; baselines are grey")
     experiment.plot("own" if own else name, axes.figure)
     return rows
