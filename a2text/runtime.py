@@ -1,6 +1,7 @@
-"""A process's start-up settings, which only work if they precede TensorFlow's import."""
+"""Settings of the whole process. TensorFlow's only work if they precede its import."""
 
 import atexit
+import ctypes
 import gc
 import importlib
 import logging
@@ -29,6 +30,12 @@ def collect_garbage_seldom() -> None:
     """Importing and tracing make millions of lasting objects, which the default goes over often."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what a large corpus's batches were made in, which workers now need."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def prepare_worker() -> None:

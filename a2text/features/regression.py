@@ -75,6 +75,8 @@ def _regressions(
 
     if size <= _MOST_FOR_EXACT:
         features = scaled(rows)
+        # Left to scikit-learn, this conversion would also sort every row.
+        features.data = features.data.astype(np.float64)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             models = [
                 LogisticRegression(

@@ -23,6 +23,7 @@ from a2text.runs.fold_jobs import (
 )
 from a2text.runs.folder import read_piece
 from a2text.runs.writing import LockedFolder
+from a2text.runtime import return_freed_memory
 from a2text.settings import Settings
 from ensembles.jobs import Job, Workers
 
@@ -58,6 +59,7 @@ class OutOfFold:
         fields = corpus_fields(reads, rows.inputs, self.team.text_path)
         if len(rows) > _MOST_ROWS_IN_MEMORY:
             fields = self.folder.mapped(fields)
+            return_freed_memory()
         return FoldedCorpus(fields, rows.targets, rows.groups, self._fold_of_row)
 
     def _has(self, piece: Piece) -> bool:
