@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -31,7 +32,9 @@ def bag_of_words() -> Pipeline:
 
 
 def tuned_on_inner_folds(model: Any) -> Pipeline:
-    search = GridSearchCV(model, {"C": [0.1, 0.4, 1.5, 6]}, scoring="roc_auc", cv=2)
+    """Calibrated too, or folds that chose different strengths would differ in scale."""
+    calibrated = CalibratedClassifierCV(model, cv=2, ensemble=False)
+    search = GridSearchCV(calibrated, {"estimator__C": [0.1, 0.4, 1.5, 4]}, scoring="roc_auc", cv=2)
     return make_pipeline(ngram_tfidf(), search)
 
 
