@@ -41,8 +41,8 @@ def _cell(value: Any, column: str) -> str:
         if column.split()[0].rstrip(",") == "p" and value < 0.001:
             return "<0.001"
         if column.endswith(("gain", "change")):
-            return f"{value:.4f}"
-        return f"{value:,.{0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 3}f}"
+            return f"{value:z.4f}"
+        return f"{value:z,.{0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 3}f}"
     if isinstance(value, int):
         return f"{value:,}"
     return "" if value is None else str(value)
