@@ -1,5 +1,6 @@
 """Does A2Text-Net's idea hold? Its signals, its vectors, and the stack without each member."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -95,7 +96,7 @@ def compare(experiment: Experiment, kind: str, base: str, aucs: dict[str, pd.Dat
             rows.setdefault(model, {kind: model}).update({name: auc, f"{name} gain": gain})
         places = np.arange(gains.shape[1])
         axes.errorbar(gains.mean(), places + 0.2 * (index - 1), xerr=margins, fmt="o", label=name)
-        axes.set_yticks(places, gains.columns)
+        axes.set_yticks(places, [textwrap.fill(model, 26) for model in gains])
     experiment.table(
         kind.capitalize(),
         list(rows.values()),

@@ -1,6 +1,5 @@
 """The headlines corpus described, then classical models on its best 100 stems, and an encoder."""
 
-import functools
 import re
 import string
 from collections import Counter
@@ -24,16 +23,15 @@ from experiments.kit.experiment import Experiment, Models
 from experiments.kit.launching import launcher
 
 FEATURES, COMPONENTS = 100, 50
-STEM = functools.cache(PorterStemmer().stem)
 
 
-class Stems:
-    def __call__(self, text: str) -> list[str]:
-        return [STEM(word) for word in re.findall(r"\w+", text.lower())]
+def stems(text: str) -> list[str]:
+    stem = PorterStemmer().stem
+    return [stem(word) for word in re.findall(r"\w+", text.lower())]
 
 
 def best_stems() -> list[object]:
-    return [CountVectorizer(analyzer=Stems(), dtype=np.float32), SelectKBest(chi2, k=FEATURES)]
+    return [CountVectorizer(analyzer=stems, dtype=np.float32), SelectKBest(chi2, k=FEATURES)]
 
 
 def profile(experiment: Experiment, corpus: Corpus) -> None:

@@ -20,6 +20,8 @@ from experiments.kit.launching import launcher
 from experiments.kit.tables import Row
 
 WIDTH, CLUSTERS, TRIED = 200, 15, (2, 4, 7, 10, 15, 20, 30)
+# With far fewer, the vectors of short comments all still point one way.
+EPOCHS = 60
 EXAMPLES = (
     "Yeah, because that worked so well last time!",
     "I think the patch comes out on Tuesday.",
@@ -30,9 +32,15 @@ def cluster(experiment: Experiment, corpus: Corpus) -> None:
     words = research.corpus_fields(["words"], corpus.inputs)["words"]
     documents = [TaggedDocument(row.tolist(), [number]) for number, row in enumerate(words)]
     model = Doc2Vec(
-        documents, vector_size=WIDTH, dm=0, min_count=2, epochs=15, workers=1, seed=experiment.seed
+        documents,
+        vector_size=WIDTH,
+        dm=0,
+        min_count=2,
+        epochs=EPOCHS,
+        workers=1,
+        seed=experiment.seed,
     )
-    vectors, truth = model.dv.vectors, corpus.targets[:, 0]
+    vectors, truth = model.dv.vectors - model.dv.vectors.mean(0), corpus.targets[:, 0]
     figure = Figure((9, 3), layout="constrained")
     agreement: list[Row] = []
     mix: list[Row] = [{"cluster": number + 1} for number in range(CLUSTERS)]

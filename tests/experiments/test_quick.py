@@ -1,46 +1,42 @@
-import importlib
 import json
 import math
+import runpy
+import sys
 
 import pytest
 
-from experiments import benchmark
 from tests import toy
 
 NAMES = ["benchmark", "ablation", "classical", "clusters", "transfer", "cascade", "toxic_sarcasm"]
 NAMES += ["encoders", "speed", "scale"]
 
 
+def launch(name, folder, monkeypatch, *options):
+    """As `python -m` does, since a script's own classes then reach the workers another way."""
+    places = ["--work", str(folder), "--out", str(folder / "out")]
+    monkeypatch.setattr(sys, "argv", [name, "--quick", "--jobs", "1", *places, *options])
+    runpy.run_module(f"experiments.{name}", run_name="__main__", alter_sys=True)
+
+
 @pytest.mark.parametrize("name", NAMES)
-def test_an_experiment_runs_in_its_quick_mode(name, tmp_path, request):
+def test_an_experiment_runs_in_its_quick_mode(name, tmp_path, request, monkeypatch):
     options = ["--encoder", request.getfixturevalue("tiny_encoder")] if name == "encoders" else []
-    main = importlib.import_module(f"experiments.{name}").main
-    main(
-        [
-            "--quick",
-            "--work",
-            str(tmp_path),
-            "--out",
-            str(tmp_path / "out"),
-            "--jobs",
-            "1",
-            *options,
-        ]
-    )
+    launch(name, tmp_path, monkeypatch, *options)
     tables = json.loads((tmp_path / "out/results.json").read_text())["tables"]
     page = (tmp_path / "out/README.md").read_text()
-    numbers = [
-        v for rows in tables.values() for row in rows for v in row.values() if type(v) is float
-    ]
+    cells = [cell for rows in tables.values() for row in rows for cell in row.values()]
+    cells += [part for cell in cells if isinstance(cell, dict) for part in cell.values()]
+    numbers = [cell for cell in cells if type(cell) is float]
     assert numbers
     assert all(map(math.isfinite, numbers))
     assert all(f"## {title}" in page for title in tables)
 
 
-def test_the_benchmark_takes_a_file_and_writes_latex(tmp_path):
+def test_the_benchmark_takes_a_file_and_writes_latex(tmp_path, monkeypatch):
     toy.frame().rename(columns={"text": "said"}).to_csv(tmp_path / "own.csv", sep=";", index=False)
-    options = ["--data", str(tmp_path / "own.csv"), "--text", "said", "--work", str(tmp_path)]
-    benchmark.main(["--quick", "--out", str(tmp_path / "out"), "--jobs", "1", *options])
+    launch(
+        "benchmark", tmp_path, monkeypatch, "--data", str(tmp_path / "own.csv"), "--text", "said"
+    )
     rows = json.loads((tmp_path / "out/results.json").read_text())["tables"]["own.csv"]
     aucs = {row["model"]: row["roc_auc"]["value"] for row in rows}
     assert aucs["svm"] == aucs["stack"] == 1
