@@ -11,7 +11,7 @@ from a2text.text.tagger import shared_tagger
 from ensembles.jobs import Workers
 
 # Saving is mostly tracing graphs, so it is counted in units of one fixed piece of tracing.
-_UNITS_TO_SAVE, _UNITS_PER_NETWORK_FOLD = 4.5, 0.3
+_UNITS_TO_SAVE, _UNITS_PER_NETWORK_FOLD = 5.5, 0.3
 _UNITS_PER_MILLION_SCORES, _MOST_ROWS_COMBINED = 20.0, 150_000
 
 
