@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from ensembles.calibration import choose_threshold, fit_logistic, log_loss
 
@@ -90,6 +91,8 @@ def fit_combiner(logits: np.ndarray, target: np.ndarray, folds: np.ndarray) -> C
     return Combiner(method, weights, bias, choose_threshold(expit(logits @ weights + bias), truth))
 
 
+# The products are small, and NumPy's and SciPy's thread pools spend far longer waiting for them.
+@threadpool_limits.wrap(1)
 def fit_combiners(logits: np.ndarray, targets: np.ndarray, folds: np.ndarray) -> list[Combiner]:
     """A combiner for each label, from ``logits`` of shape ``[rows, labels, members]``."""
     return [fit_combiner(logits[:, i], target, folds) for i, target in enumerate(targets.T)]

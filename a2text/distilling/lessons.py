@@ -19,11 +19,11 @@ def lessons(
     teacher: Teacher, real: Corpus, seed: int, progress: bool
 ) -> tuple[Inputs, np.ndarray, np.ndarray]:
     """Rows, their logits and their weights."""
-    quick = teacher.without("encoder")
     count = min(_COPIES_EACH * len(real), _MOST_COPIES)
-    in_full = count
+    in_full, quick = count, None
     if "encoder" in teacher.names:
         in_full = min(_ENCODER_COPIES_EACH * len(real), _MOST_ENCODER_COPIES)
+        quick = teacher.without("encoder")
     copies = perturbed(real.inputs, count if quick else in_full, seed)
     rows = {role: np.concatenate([values, copies[role]]) for role, values in real.inputs.items()}
     split = len(real) + in_full

@@ -49,9 +49,9 @@ class Teacher:
             self._scorers[name] = member.scorer([state])
 
     def without(self, member: str) -> "Teacher | None":
-        """The other members stacked again, if this one is in use and is not the only one."""
+        """The other members stacked again, if there are any."""
         others = [name for name in self._run.stack["members"] if name != member]
-        return Teacher(self._run, others) if others and member in self.names else None
+        return Teacher(self._run, others) if others else None
 
     def _stack(self, inputs: dict[str, tf.Tensor]) -> tf.Tensor:
         fields = self._text_path(self._reads, inputs)

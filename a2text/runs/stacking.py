@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from a2text.corpora.corpus import Corpus
 from ensembles.combining import Combiner, cross_fitted_predictions, fit_combiners
@@ -37,8 +36,6 @@ class Stack:
         return {"members": self.members, "served": [*self.served_weights()], "combiners": combiners}
 
 
-# The products are small, and NumPy's and SciPy's thread pools spend far longer waiting for them.
-@threadpool_limits.wrap(1)
 def build_stack(
     corpus: Corpus, folds: np.ndarray, logits: dict[str, np.ndarray], stacked: list[str]
 ) -> Stack:

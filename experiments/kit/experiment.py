@@ -39,8 +39,8 @@ class Experiment:
         }
         self._page = [f"# {name}", summary, f"`{command}`, seed {self.seed}, on {hardware()}."]
 
-    def corpus(self, name: str, columns: a2text.Columns | None = None) -> research.Corpus:
-        return stand_in(name) if self.quick else a2text.load_corpus(name, columns)
+    def corpus(self, name: str) -> research.Corpus:
+        return stand_in(name) if self.quick else a2text.load_corpus(name)
 
     def folds(self, corpus: research.Corpus) -> np.ndarray:
         return research.checked_folds(corpus, self.settings.folds, self.seed)

@@ -38,7 +38,7 @@ def _cell(value: Any, column: str) -> str:
     if isinstance(value, list | tuple):
         return " to ".join(_cell(part, column) for part in value)
     if isinstance(value, float):
-        if column.split()[0].rstrip(",") == "p" and value < 0.001:
+        if column.split()[0] == "p" and value < 0.001:
             return "<0.001"
         if column.endswith(("gain", "change")):
             return f"{value:z.4f}"
