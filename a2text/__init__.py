@@ -9,7 +9,8 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from a2text.errors import InputError
-from a2text.runtime import share_gpu
+from a2text.runtime import forks  # noqa: F401  (watches for forks from now on)
+from a2text.runtime.tensorflow_setup import share_gpu
 from a2text.settings import Settings
 from a2text.version import __version__
 
@@ -19,24 +20,24 @@ share_gpu()
 if TYPE_CHECKING:
     from a2text.corpora.columns import Columns
     from a2text.corpora.loading import load_corpus
-    from a2text.distilling.distilling import distill
     from a2text.estimator import SarcasmClassifier, load
-    from a2text.report.explaining import explain
-    from a2text.runs.evaluation import evaluate
-    from a2text.runs.run import Run
-    from a2text.runs.training import train
+    from a2text.inference.evaluation import evaluate
+    from a2text.inference.explaining import explain
+    from a2text.inference.run import Run
+    from a2text.training.distilling.distilling import distill
+    from a2text.training.training import train
 
 # Imported on first use, so that the command line starts at once.
-_HOMES = {
+_MODULE_OF = {
     "Columns": "corpora.columns",
-    "Run": "runs.run",
+    "Run": "inference.run",
     "SarcasmClassifier": "estimator",
-    "distill": "distilling.distilling",
-    "evaluate": "runs.evaluation",
-    "explain": "report.explaining",
+    "distill": "training.distilling.distilling",
+    "evaluate": "inference.evaluation",
+    "explain": "inference.explaining",
     "load": "estimator",
     "load_corpus": "corpora.loading",
-    "train": "runs.training",
+    "train": "training.training",
 }
 
 __all__ = [
@@ -56,6 +57,6 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'a2text' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"a2text.{_HOMES[name]}"), name)
+    return getattr(importlib.import_module(f"a2text.{_MODULE_OF[name]}"), name)

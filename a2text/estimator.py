@@ -1,11 +1,7 @@
 """The scikit-learn estimator."""
 
 import os
-import shutil
-import tempfile
-import weakref
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,16 +12,47 @@ from sklearn.utils.validation import check_is_fitted
 
 from a2text.corpora.columns import Columns, input_columns, read_inputs
 from a2text.corpora.frames import corpus_from_frame, frame_table
-from a2text.runs.run import Run
-from a2text.runs.training import train
-from a2text.settings import MEMBERS, Settings, from_options
+from a2text.inference.run import Run
+from a2text.members.registry import MEMBERS
+from a2text.settings import Settings, from_options
+from a2text.store.scratch import Scratch
+from a2text.text.options import PACKAGED
+from a2text.training.training import train
 
 
 class SarcasmClassifier(ClassifierMixin, BaseEstimator):
-    """A stack of sarcasm models. The parameters are those of ``a2text train``.
+    """A stack of sarcasm models, as a scikit-learn classifier.
 
-    ``X`` is a sequence of strings or a DataFrame. After ``fit``, ``metrics_`` holds the
-    out-of-fold scores and ``run_`` the run.
+    ``X`` is a sequence of strings, or a DataFrame with a text column and any context.
+
+    Args:
+        preset: "fast", "default" or "best".
+        members: Names of built-in members, in place of the preset's.
+        embedding: How word vectors are trained: "word2vec" or "glove".
+        folds: The number of cross-validation folds.
+        seed: Decides the folds and all other randomness.
+        jobs: How many worker processes. The default is one a core, up to 8; -1 is every core.
+        positive: The positive class's value in ``y``. Usual values such as 1 need none.
+        text: The text's column in a DataFrame. Usual names are found.
+        parent: The column of the text that each row answers, if it is not named "parent".
+        author: The column of authors, if it is not named "author".
+        forum: The column of forums, if it is not named "forum".
+        scheduler: The address of a Dask scheduler, to train on its cluster.
+        time_limit: Seconds, after which the members that have not finished are skipped.
+        encoder: A Hugging Face name or a folder. Giving one adds the encoder to any preset.
+        tuned_layers: How many of the encoder's top layers are trained. The default is 6.
+        hub: A TensorFlow Hub text embedding, as a handle or a folder.
+        abusive_words: Words to fold into one token: "packaged", a file, or the words themselves.
+        drop_stop_words: Whether members read the text without English stop words.
+        essays: A file of Big Five essays, for the member cascade.
+        essays_encoding: That file's encoding.
+        history: A file of unlabelled comments, for the member cascade.
+        verbose: Show a progress bar.
+
+    Attributes:
+        classes_: The two values of one label, sorted, or the names of several labels.
+        metrics_: Out-of-fold scores of the ``stack`` and of each of its ``members``.
+        run_: The ``Run``.
 
     >>> model = SarcasmClassifier(preset="fast").fit(texts, labels)
     >>> model.predict_proba(["oh great, another Monday"])
@@ -50,7 +77,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         encoder: str | None = None,
         tuned_layers: int | None = None,
         hub: str | None = None,
-        abusive_words: str | None = None,
+        abusive_words: str | Sequence[str] | None = None,
         drop_stop_words: bool = False,
         essays: str | None = None,
         essays_encoding: str = "utf-8",
@@ -81,27 +108,29 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "SarcasmClassifier":
-        """Rows that share a value in ``groups`` stay in one fold."""
+        """Train in a temporary folder.
+
+        Args:
+            X: The texts.
+            y: Each row's label, or a column for each of several labels. NaN is unknown.
+            groups: A value for each row. Rows that share one stay in one fold.
+        """
         members = self.members.split(",") if isinstance(self.members, str) else self.members
         plain = {"members": tuple(members or ()), "folds": int(self.folds), "seed": int(self.seed)}
         settings = from_options(Settings, self.get_params() | plain)
         corpus = corpus_from_frame(X, y, groups, from_options(Columns, self.get_params()))
+        scratch = Scratch()
         run = train(
             corpus,
-            self._scratch(),
+            scratch.path,
             settings,
             jobs=self.jobs,
             scheduler=self.scheduler,
             time_limit=self.time_limit,
             progress=self.verbose,
         )
+        run.own(scratch)
         return self._adopt(run)
-
-    def _scratch(self) -> Path:
-        """A folder that lasts as long as this estimator."""
-        folder = Path(tempfile.mkdtemp(prefix="a2text-"))
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        return folder
 
     def _adopt(self, run: Run) -> "SarcasmClassifier":
         self.run_, self.metrics_ = run, run.metrics
@@ -125,7 +154,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_.tolist().index(self.run_.labels[0].positive)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """One column for each of ``classes_``: the two values of one label, or several labels."""
+        """Calibrated probabilities for the texts ``X``, with a column for each of ``classes_``."""
         probability = self._probabilities(X).astype(np.float64)
         if len(self.run_.labels) > 1:
             return probability
@@ -133,7 +162,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         return both if self._positive_index() else both[:, ::-1]
 
     def predict(self, X: Any) -> np.ndarray:
-        """Decisions at the run's thresholds, which are not one half on skewed data."""
+        """Decisions on the texts ``X``, at the run's thresholds."""
         decision = self._probabilities(X) >= self.run_.thresholds
         if len(self.run_.labels) > 1:
             return decision.astype(int)
@@ -141,7 +170,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[np.where(decision[:, 0], positive, 1 - positive)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy over the known labels, read as they were in training."""
+        """Accuracy on ``X`` over the known labels in ``y``, weighted by any ``sample_weight``."""
         decision = self._probabilities(X) >= self.run_.thresholds
         columns = pd.DataFrame(y).items()
         targets = np.column_stack(
@@ -153,12 +182,22 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         )
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Write a run folder, which ``a2text.load`` and the command line can open."""
+        """Write a run folder, which ``a2text.load`` and the command line can open.
+
+        Args:
+            path: The folder.
+            overwrite: Replace an earlier run there. Any other files in the folder stay.
+        """
         check_is_fitted(self)
         self.run_.copy_to(path, overwrite)
 
     def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """Write the SavedModel."""
+        """Write the SavedModel.
+
+        Args:
+            path: The folder that will hold ``saved_model.pb``.
+            overwrite: Replace an earlier export there. Any other files in the folder stay.
+        """
         check_is_fitted(self)
         self.run_.export(path, overwrite)
 
@@ -169,29 +208,32 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def __getstate__(self) -> dict[str, Any]:
-        # The run's files travel with the estimator, since its folder may be temporary.
         state = dict(super().__getstate__())
-        if run := state.get("run_"):
-            files = (path for path in run.path.rglob("*") if path.is_file())
-            state["run_"] = {str(path.relative_to(run.path)): path.read_bytes() for path in files}
-        return state
+        return state | ({"run_": state["run_"].files()} if "run_" in state else {})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "run_" in state:
-            folder = self._scratch()
-            for name, content in state["run_"].items():
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (folder / name).write_bytes(content)
-            self.run_ = Run(folder)
+            self.run_ = Run.from_files(state["run_"])
 
 
 def load(path: str | os.PathLike[str]) -> SarcasmClassifier:
-    """Open a finished run as a fitted estimator."""
-    run = Run(path)
-    model = SarcasmClassifier(
-        members=[name for name in run.stack["members"] if name in MEMBERS] or None
-    )
-    saved = run.description["settings"] | run.columns
+    """Open a finished run as a fitted estimator, which no longer needs the folder.
+
+    Args:
+        path: The run's folder.
+
+    Returns:
+        An estimator whose parameters are those that the run was trained with.
+
+    >>> load("runs/tweets").predict(["Oh great, another Monday."])
+    """
+    run, model = Run(path), SarcasmClassifier()
+    saved, label = run.description["settings"] | run.columns, run.labels[0]
+    saved["members"] = [name for name in run.stack["members"] if name in MEMBERS] or None
+    if saved["abusive_words"] != PACKAGED:
+        # The file that they came from may have changed or gone.
+        saved["abusive_words"] = saved["folded_words"] or None
+    saved["positive"] = None if label.is_usual() else label.positive
     model.set_params(**{name: saved[name] for name in model.get_params() if name in saved})
     return model._adopt(run)

@@ -1,58 +1,48 @@
 """What to train. Checked without importing TensorFlow, so that a mistake is answered at once."""
 
-from collections.abc import Collection, Mapping
+import dataclasses
+import os
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import Any, TypeVar
 
 from a2text.errors import InputError, require_choice, require_extra
+from a2text.members.registry import MEMBERS, PRESETS
+from a2text.text.options import PACKAGED, TextOptions, abusive_words
 
-# Cheapest first, after the one that a run under a time limit cannot do without.
-_OWN = (
-    "tfidf",
-    "history",
-    "parent_tfidf",
-    "stats_mlp",
-    "a2text",
-    "word_cnn",
-    "word_rnn",
-    "thread",
-    "cascade",
-    "char_cnn",
-    "char_rnn",
-)
-MEMBERS = (*_OWN[:4], "hub", *_OWN[4:], "encoder")
-PRESETS = {
-    "fast": ("tfidf", "history", "parent_tfidf", "a2text"),
-    "default": _OWN,
-    "best": (*_OWN, "encoder"),
-}
-DEFAULT_ENCODER = "intfloat/e5-small-v2"
-# These members need one of these roles, and a preset has them only when it is there.
-CONTEXT_NEEDS = {
-    "history": ("author", "forum"),
-    "cascade": ("author", "forum"),
-    "parent_tfidf": ("parent",),
-    "thread": ("parent",),
-}
 EMBEDDINGS = ("word2vec", "glove")
-PACKAGED = "packaged"
 
 Record = TypeVar("Record")
 
-_SHARED = ("embedding", "folds", "seed")
-# The settings that only one member has a use for.
-_OWNERS = {
-    "essays": "cascade",
-    "history": "cascade",
-    "encoder": "encoder",
-    "tuned_layers": "encoder",
-    "hub": "hub",
-}
-_EXTRAS = {"encoder": ("keras_hub", "safetensors", "huggingface_hub"), "hub": ("tensorflow_hub",)}
+_MAY_BE_PATHS = ("encoder", "hub", "abusive_words", "essays", "history")
 
 
 @dataclass(frozen=True)
 class Settings:
+    """What to train. The fields are the options of ``a2text train``.
+
+    Args:
+        preset: "fast", "default" or "best".
+        members: Names of built-in members, in place of the preset's.
+        embedding: How word vectors are trained: "word2vec" or "glove".
+        folds: The number of cross-validation folds.
+        seed: Decides the folds and all other randomness.
+        encoder: A Hugging Face name or a folder. Giving one adds the encoder to any preset.
+        tuned_layers: How many of the encoder's top layers are trained. The default is 6.
+        hub: A TensorFlow Hub text embedding, as a handle or a folder. It adds the member hub.
+        abusive_words: Words to fold into one token: "packaged", a file, or the words themselves.
+        drop_stop_words: Whether members read the text without English stop words.
+        essays: A file of Big Five essays, for the member cascade.
+        essays_encoding: That file's encoding.
+        history: A file of unlabelled comments, for the member cascade.
+
+    Raises:
+        InputError: If a name is unknown or a number is out of range.
+
+    >>> Settings(preset="fast", folds=3)
+    """
+
     preset: str = "default"
     members: tuple[str, ...] = ()
     embedding: str = "word2vec"
@@ -61,19 +51,24 @@ class Settings:
     encoder: str | None = None
     tuned_layers: int | None = None
     hub: str | None = None
-    abusive_words: str | None = None
+    abusive_words: str | Sequence[str] | None = None
     drop_stop_words: bool = False
     essays: str | None = None
     essays_encoding: str = "utf-8"
     history: str | None = None
 
     def __post_init__(self) -> None:
+        for name in _MAY_BE_PATHS:
+            if isinstance(value := getattr(self, name), os.PathLike):
+                object.__setattr__(self, name, os.fspath(value))
         require_choice("preset", self.preset, PRESETS)
         require_choice("embedding", self.embedding, EMBEDDINGS)
         for name in self.members:
             require_choice("member", name, MEMBERS)
-        if "hub" in self.members and not self.hub:
-            raise InputError("The member hub needs --hub: a handle, or a SavedModel's folder.")
+            if MEMBERS[name].preset is None and not getattr(self, name):
+                raise InputError(
+                    f"The member {name} needs --{name}: a handle, or a model's folder."
+                )
         if self.tuned_layers is not None and self.tuned_layers < 1:
             raise InputError(f"--tuned-layers must be at least 1; got {self.tuned_layers}.")
         if self.folds < 2:
@@ -82,32 +77,39 @@ class Settings:
             raise InputError(f"The seed must be from 0 to {2**31 - 1}; got {self.seed}.")
 
     def member_names(self, roles: Collection[str]) -> list[str]:
-        """The members to train on a corpus with these inputs."""
-        unfit = [name for name, needs in CONTEXT_NEEDS.items() if not set(needs) & set(roles)]
-        for name in self.members:
-            if name in unfit:
-                options = " or ".join(f"--{role}" for role in CONTEXT_NEEDS[name])
+        """The members to train on a corpus that has these ``roles``, cheapest first."""
+        given = {f.name for f in fields(self) if getattr(self, f.name) != f.default}
+        names = []
+        for name, entry in MEMBERS.items():
+            if name in self.members and not entry.suits(roles):
+                options = " or ".join(f"--{role}" for role in entry.needs)
                 raise InputError(f"The member {name} needs context: name a column with {options}.")
-        # Naming a pretrained model adds its member to a preset.
-        wanted = self.members or (*PRESETS[self.preset], *(n for n in _EXTRAS if getattr(self, n)))
-        names = [name for name in MEMBERS if name in wanted and name not in unfit]
-        for option, owner in _OWNERS.items():
-            if getattr(self, option) and owner not in names:
-                flag = option.replace("_", "-")
-                raise InputError(f"--{flag} is for the member {owner}, which this run lacks.")
-        for name in _EXTRAS.keys() & names:
-            require_extra(name, _EXTRAS[name])
+            in_preset = entry.is_in(self.preset) or (name in entry.settings and name in given)
+            if (name in self.members if self.members else in_preset) and entry.suits(roles):
+                require_extra(name, entry.imports)
+                names.append(name)
+            elif unused := [setting for setting in entry.settings if setting in given]:
+                flag = unused[0].replace("_", "-")
+                raise InputError(f"--{flag} is for the member {name}, which this run lacks.")
         return names
 
-    def encoder_name(self) -> str:
-        return str(self.encoder or DEFAULT_ENCODER)
+    def text_options(self) -> TextOptions:
+        """How members read text. This reads any file of abusive words."""
+        return TextOptions(abusive_words(self.abusive_words), bool(self.drop_stop_words))
 
-    def shared(self) -> dict[str, Any]:
-        """The settings that every member of one run must have been trained with."""
-        return {name: getattr(self, name) for name in _SHARED}
+    def describe(self) -> dict[str, Any]:
+        """The fields as JSON, with paths that find the same files from any working directory."""
+        paths = {
+            name: str(Path(value).resolve())
+            for name in _MAY_BE_PATHS
+            if isinstance(value := getattr(self, name), str)
+            and value not in ("", PACKAGED)
+            and Path(value).exists()
+        }
+        return dataclasses.asdict(self) | paths
 
 
 def from_options(kind: type[Record], options: Mapping[str, Any]) -> Record:
-    """A dataclass from those of the options that are its fields."""
+    """A dataclass of this ``kind``, from those of the ``options`` that are its fields."""
     given = {f.name: options[f.name] for f in fields(kind) if f.name in options}  # type: ignore[arg-type]
     return kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in given.items()})

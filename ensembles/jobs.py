@@ -17,8 +17,13 @@ class Job:
 
 
 class Workers(Protocol):
+    """Local processes, or a cluster."""
+
     def warm_up(self) -> None:
         """Begin whatever is slow to start. Only the first call does anything."""
+
+    def close(self) -> None:
+        """Give back what the workers hold."""
 
     def run(self, jobs: list[Job], deadline: float | None = None) -> Iterator[tuple[Any, Any]]:
         """Start the jobs in order, and yield each one's key and result as it ends.

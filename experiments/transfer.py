@@ -22,7 +22,7 @@ def study(experiment: Experiment) -> None:
         trainings[name], tests[name] = corpus.take(~held), corpus.take(held)
     every_test = research.merge_corpora(list(tests.values()))
     for name, corpus in trainings.items():
-        apart = ~research.overlap(corpus.fingerprints, every_test.fingerprints)
+        apart = ~research.overlap(corpus.word_sets, every_test.word_sets)
         trainings[name] = corpus.take(apart)
 
     def aucs(key: str, training: list[Corpus], tested: list[str]) -> dict[str, float]:

@@ -4,7 +4,8 @@ import os
 import pytest
 from hypothesis import settings
 
-from a2text.runtime import prepare_worker
+from a2text.runtime.tensorflow_setup import prepare_worker
+from a2text.training.workers import keep_workers
 from tests import toy
 
 prepare_worker()
@@ -12,6 +13,13 @@ prepare_worker()
 del os.environ["TF_ENABLE_ONEDNN_OPTS"]
 settings.register_profile("quick", max_examples=40, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_worker():
+    """Trainings share a worker, which would otherwise import TensorFlow for each."""
+    with keep_workers(1):
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -28,6 +36,15 @@ def toy_run(toy_file):
 
     settings = a2text.Settings(preset="fast", folds=2)
     return a2text.train(a2text.load_corpus(toy_file), toy_file.parent / "run", settings, jobs=1)
+
+
+@pytest.fixture(scope="session")
+def small_run(toy_file):
+    """A run of one member, whose files are quick to copy."""
+    import a2text
+
+    settings = a2text.Settings(members=("stats_mlp",), folds=2)
+    return a2text.train(a2text.load_corpus(toy_file), toy_file.parent / "small", settings)
 
 
 @pytest.fixture(scope="session")

@@ -39,10 +39,10 @@ def save_encoder(path, family="Bert", layers=2):
     return str(path)
 
 
-def save_hub_module(path):
+def save_hub_module(path, seed=1):
     """A real SavedModel that averages a vector for each hashed word."""
     module = tf.Module()
-    module.table = tf.Variable(tf.random.stateless_normal([512, 256], (1, 2)))
+    module.table = tf.Variable(tf.random.stateless_normal([512, 256], (seed, 2)))
 
     @tf.function(input_signature=[tf.TensorSpec([None], tf.string)])
     def embed(texts):

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from a2text.errors import InputError
-from a2text.settings import EMBEDDINGS, MEMBERS, PACKAGED, PRESETS
+from a2text.members.registry import MEMBERS, PRESETS
+from a2text.settings import EMBEDDINGS
+from a2text.text.options import PACKAGED
 from a2text.version import __version__
 
 _DATA = "a file, or a corpus such as headlines or reddit:test"

@@ -23,7 +23,7 @@ def train(arguments: Namespace) -> None:
 
     from a2text.corpora.loading import load_corpus
     from a2text.report.tables import leaderboard
-    from a2text.runs import training
+    from a2text.training import training
 
     corpus = load_corpus(arguments.data, _columns(arguments))
     run = training.train(
@@ -38,33 +38,37 @@ def train(arguments: Namespace) -> None:
         progress=True,
     )
     print(leaderboard(run.metrics, run.stack["served"]))
-    log.info("Saved in %s. Its report is %s.", run.path, run.path / "report.html")
+    report = arguments.out / "report.html"
+    log.info("Saved in %s.%s", arguments.out, f" Its report is {report}." * report.exists())
 
 
 def predict(arguments: Namespace) -> None:
     from a2text.files.writing import check_output
-    from a2text.runs.prediction import predict_file
-    from a2text.runs.run import Run
+    from a2text.inference.prediction import predict_file
+    from a2text.inference.run import Run
+    from a2text.store.ownership import require_outside_runs
 
     run = Run(arguments.run)
     if arguments.out:
         source = "/dev/stdin" if arguments.file == "-" else arguments.file
+        require_outside_runs(arguments.out)
         check_output(arguments.out, [source], arguments.overwrite)
     predict_file(run, arguments.file, _columns(arguments), arguments.out, progress=True)
 
 
 def evaluate(arguments: Namespace) -> None:
+    from a2text.inference import evaluation
+    from a2text.inference.run import Run
     from a2text.report import tables
-    from a2text.runs import evaluation
-    from a2text.runs.run import Run
 
     scores = evaluation.evaluate(Run(arguments.run), arguments.data, _columns(arguments))
     print(json.dumps(scores, indent=2) if arguments.json else tables.evaluation(scores))
 
 
 def explain(arguments: Namespace) -> None:
-    from a2text.report import explaining, terminal
-    from a2text.runs.run import Run
+    from a2text.inference import explaining
+    from a2text.inference.run import Run
+    from a2text.report import terminal
 
     context = {role: getattr(arguments, role) for role in CONTEXT}
     found = explaining.explain(Run(arguments.run), arguments.text, context)
@@ -82,9 +86,9 @@ def audit(arguments: Namespace) -> None:
 
 
 def distill(arguments: Namespace) -> None:
-    from a2text.distilling import distilling
+    from a2text.inference.run import Run
     from a2text.report.tables import distillation
-    from a2text.runs.run import Run
+    from a2text.training.distilling import distilling
 
     run = distilling.distill(
         Run(arguments.run),
@@ -95,11 +99,11 @@ def distill(arguments: Namespace) -> None:
         progress=True,
     )
     print(distillation(run.metrics))
-    log.info("Saved in %s.", run.path)
+    log.info("Saved in %s.", arguments.out)
 
 
 def export(arguments: Namespace) -> None:
-    from a2text.runs.run import Run
+    from a2text.inference.run import Run
 
     Run(arguments.run).export(arguments.out, arguments.overwrite)
     log.info("Exported to %s.", arguments.out)

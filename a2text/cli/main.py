@@ -3,18 +3,39 @@
 import io
 import logging
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from a2text.cli.arguments import build_parser
 from a2text.errors import InputError
-from a2text.runtime import collect_garbage_seldom, quiet_tensorflow
+from a2text.runtime.memory import collect_garbage_seldom
+from a2text.runtime.tensorflow_setup import quiet_tensorflow
 from ensembles.errors import JobError
 
-_FAILED, _MISTAKE, _INTERRUPTED = 1, 2, 130
+_FAILED, _MISTAKE, _SIGNALLED = 1, 2, 128
+
+
+def _interrupt(number: int, _: object) -> None:
+    raise KeyboardInterrupt(number)
+
+
+@contextmanager
+def _ending_tidily() -> Iterator[None]:
+    """A request to end is taken like Ctrl-C, so that partial files are cleared."""
+    ending = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_DFL]
+    for number in ending:
+        signal.signal(number, _interrupt)
+    try:
+        yield
+    finally:
+        for number in ending:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command that ``argv`` gives, and return its exit status."""
     collect_garbage_seldom()
     quiet_tensorflow()
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -29,7 +50,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             advice = " Finished work is kept: repeat the command to resume."
         from a2text.cli import commands
 
-        getattr(commands, arguments.command)(arguments)
+        with _ending_tidily():
+            getattr(commands, arguments.command)(arguments)
         sys.stdout.flush()
     except InputError as error:
         log.error("a2text: %s", error)
@@ -43,7 +65,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (OSError, JobError) as error:
         log.error("a2text: %s.%s", str(error).rstrip("."), advice)
         return _FAILED
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interruption:
         log.error("\na2text: interrupted.%s", advice)
-        return _INTERRUPTED
+        return _SIGNALLED + (interruption.args or [signal.SIGINT])[0]
     return 0

@@ -43,7 +43,7 @@ def audit(corpus: Corpus, against: Corpus | None = None) -> Audit:
         "blanks": corpus.blanks,
         "copies": {
             "exact": rows - len(set(corpus.texts)),
-            "normalised": rows - len(np.unique(corpus.fingerprints.keys)),
+            "normalised": rows - len(np.unique(corpus.word_sets.keys)),
             "near": rows - len(np.unique(corpus.copies)),
             "distinct_texts": len(np.unique(corpus.copies)),
             "largest_group": int(np.bincount(corpus.groups).max()),
@@ -61,8 +61,8 @@ def audit(corpus: Corpus, against: Corpus | None = None) -> Audit:
         found["overlap"] = {
             "source": against.origins["source"].iloc[0],
             "rows": len(against),
-            "normalised": int(np.isin(against.fingerprints.keys, corpus.fingerprints.keys).sum()),
-            "near": int(overlap(against.fingerprints, corpus.fingerprints).sum()),
+            "normalised": int(np.isin(against.word_sets.keys, corpus.word_sets.keys).sum()),
+            "near": int(overlap(against.word_sets, corpus.word_sets).sum()),
         }
     return found
 

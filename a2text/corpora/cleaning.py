@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from a2text.ragged import Ragged
 from a2text.text import patterns
+from a2text.text.ragged import Ragged
 
 
 def rewrite(texts: pa.Array, rewrites: Iterable[patterns.Rewrite]) -> pa.Array:

@@ -28,7 +28,20 @@ LABEL_NAMES = (
 
 @dataclass(frozen=True)
 class Columns:
-    """How to read a file. A column is given by its name, or by its number counting from 1."""
+    """How to read a file. A column is given by its name, or by its number counting from 1.
+
+    Args:
+        text: The text's column. Usual names are found.
+        labels: The column of each label. One with a usual name is found.
+        positive: The positive class's value. Usual values such as 1 need none.
+        parent: The column of the text that each row answers, or of its list of turns.
+        author: The column of authors.
+        forum: The column of forums.
+        group: Rows that share a value in this column stay in one fold.
+        encoding: The encoding of a text file.
+
+    >>> Columns(text="body", labels=("ironic",))
+    """
 
     text: str | None = None
     labels: tuple[str, ...] = ()

@@ -15,12 +15,12 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from a2text.corpora.cleaning import clean, distinct_words, rewrite
-from a2text.ragged import Ragged
 from a2text.text import patterns
+from a2text.text.ragged import Ragged
 from ensembles.folds import link_rows
 
 MIN_SHARED_WORDS = 0.75
-_MIN_WORDS = 4
+MIN_WORDS = 4
 _BANDS, _HASHES_PER_BAND = 14, 4
 # A larger family of near copies is a template, like "thanks for watching episode N".
 _FAMILY_SHARE, _FAMILY_FLOOR = 0.02, 10
@@ -33,15 +33,15 @@ _ONLY_WORDS = (
 
 
 @dataclass(frozen=True)
-class Fingerprints:
-    """Hashes of each text's letters and of its words. Run folders store them: keep them stable."""
+class WordSets:
+    """Hashes of each text's letters and of its words. A word list reads them, so none is saved."""
 
     keys: np.ndarray
     words: Ragged
 
-    def __add__(self, other: "Fingerprints") -> "Fingerprints":
+    def __add__(self, other: "WordSets") -> "WordSets":
         keys = np.concatenate([self.keys, other.keys])
-        return Fingerprints(keys, Ragged.concatenate([self.words, other.words]))
+        return WordSets(keys, Ragged.concatenate([self.words, other.words]))
 
 
 def _words_and_keys(texts: np.ndarray) -> tuple[pa.Array, pa.Array]:
@@ -57,27 +57,27 @@ def text_keys(texts: np.ndarray) -> pd.Series:
     return _words_and_keys(texts)[1].to_pandas()
 
 
-def fingerprint(texts: np.ndarray) -> Fingerprints:
+def word_sets(texts: np.ndarray) -> WordSets:
     spaced, keys = _words_and_keys(texts)
     digests = (hashlib.blake2b(key.encode(), digest_size=8).digest() for key in keys.to_pylist())
     words, vocabulary = distinct_words(spaced)
     hashes = np.array([zlib.crc32(word.encode()) for word in vocabulary], np.uint32)
-    return Fingerprints(
+    return WordSets(
         np.frombuffer(b"".join(digests), "<u8"), Ragged(hashes[words.values], words.row_splits)
     )
 
 
-def copy_groups(prints: Fingerprints) -> np.ndarray:
+def copy_groups(texts: WordSets) -> np.ndarray:
     """A number for each row, shared by copies and near copies."""
-    _, first, text_of_row = np.unique(prints.keys, return_index=True, return_inverse=True)
-    long_enough = np.flatnonzero(prints.words.lengths()[first] >= _MIN_WORDS)
-    left, right = _near_pairs(prints.words[first[long_enough]])
+    _, first, text_of_row = np.unique(texts.keys, return_index=True, return_inverse=True)
+    long_enough = np.flatnonzero(texts.words.lengths()[first] >= MIN_WORDS)
+    left, right = _near_pairs(texts.words[first[long_enough]])
     family = link_rows(long_enough[left], long_enough[right], len(first))
     template = np.bincount(family)[family] > max(_FAMILY_FLOOR, _FAMILY_SHARE * len(first))
     return np.where(template, len(first) + np.arange(len(first)), family)[text_of_row]
 
 
-def overlap(rows: Fingerprints, others: Fingerprints) -> np.ndarray:
+def overlap(rows: WordSets, others: WordSets) -> np.ndarray:
     """Which of ``rows`` have a copy or a near copy among ``others``."""
     groups = copy_groups(rows + others)
     return np.isin(groups[: len(rows.keys)], groups[len(rows.keys) :])

@@ -11,15 +11,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from a2text.corpora.copies import Fingerprints, copy_groups, fingerprint, text_keys
+from a2text.corpora.copies import WordSets, copy_groups, text_keys, word_sets
 from a2text.corpora.labels import Label
+from a2text.errors import InputError, listing
 from a2text.text.patterns import DELETED, TURN_SEPARATOR
 from ensembles.folds import merge_groups
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """Texts, their optional context, and a matrix of labels that is NaN where one is unknown."""
+    """Rows for training or evaluation, as ``load_corpus`` gives them.
+
+    Attributes:
+        texts: An array of strings.
+        targets: ``[rows, labels]`` of 1, 0, or NaN where a label is unknown.
+        groups: A number shared by the rows that must stay in one fold.
+    """
 
     # "text", and any of "parent", "author" and "forum": arrays of strings.
     inputs: dict[str, np.ndarray]
@@ -59,19 +66,39 @@ class Corpus:
             others=self.others.iloc[rows].reset_index(drop=True),
         )
 
+    def labelled_as(self, labels: Sequence[Label]) -> "Corpus":
+        """The same rows with a run's ``labels``, in its order and with its positive classes."""
+        own = dict(
+            zip(self.label_names, zip(self.labels, self.targets.T, strict=True), strict=True)
+        )
+        if len(own) == len(labels) == 1:
+            own = {labels[0].name: own.popitem()[1]}
+        if not own.keys() & {label.name for label in labels}:
+            raise InputError(
+                f"The rows are labelled for {listing([*own]) or 'nothing'}, and the model for "
+                f"{listing([label.name for label in labels])}."
+            )
+        targets = np.full((len(self), len(labels)), np.nan, np.float32)
+        for index, label in enumerate(labels):
+            if label.name in own:
+                mine, target = own[label.name]
+                targets[:, index] = 1 - target if mine.is_opposite(label) else target
+        return dataclasses.replace(self, targets=targets, labels=tuple(labels))
+
     def without_context(self) -> "Corpus":
+        """The same rows, without any parent, author or forum."""
         return dataclasses.replace(
             self, inputs={"text": self.texts}, columns={"text": self.columns["text"]}
         )
 
     @cached_property
-    def fingerprints(self) -> Fingerprints:
-        return fingerprint(self.texts)
+    def word_sets(self) -> WordSets:
+        return word_sets(self.texts)
 
     @cached_property
     def copies(self) -> np.ndarray:
         """A number that copies and near copies of one text share."""
-        return copy_groups(self.fingerprints)
+        return copy_groups(self.word_sets)
 
     @cached_property
     def groups(self) -> np.ndarray:

@@ -48,6 +48,18 @@ class Label:
     # With three or more values, the keys of all that count as negative.
     rest: Sequence[str] = ()
 
+    def is_usual(self) -> bool:
+        """Whether its values show by themselves which is positive."""
+        sides = [_meaning(value_key(value), self.name) for value in (self.positive, self.negative)]
+        return sides == [True, False] and not self.rest
+
+    def is_opposite(self, other: "Label") -> bool:
+        """Whether its positive class is the negative class of ``other``."""
+        try:
+            return bool(other.read([self.positive], "")[0] == 0)
+        except InputError:
+            return False
+
     def read(self, values: Sequence[Any], where: str) -> np.ndarray:
         """1, 0 or NaN for each value. Usual words for yes and no may stand in for the label's."""
         keys = _keys(values, where)

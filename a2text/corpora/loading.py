@@ -24,7 +24,7 @@ from a2text.corpora.columns import (
 from a2text.corpora.corpus import Corpus, merge_corpora
 from a2text.corpora.labels import SARCASTIC, learn_label
 from a2text.corpora.layouts import SCORED
-from a2text.corpora.sources import Trained, open_source
+from a2text.corpora.sources import TrainingSchema, open_source
 from a2text.errors import InputError, listing
 from a2text.files.table import Table, name_key
 
@@ -36,20 +36,32 @@ Source = str | os.PathLike[str]
 def load_corpus(
     data: Source | Sequence[Source],
     columns: Columns | None = None,
-    trained: Trained | None = None,
+    schema: TrainingSchema | None = None,
     need_labels: bool = True,
 ) -> Corpus:
-    """Read files or named corpora, such as ``"headlines"`` or ``"reddit:test"``, as one corpus."""
+    """Read rows from files or named corpora.
+
+    Args:
+        data: A file, a corpus's name such as "headlines" or "reddit:test", or a list of those.
+        columns: How to read them. The default finds the usual columns.
+        schema: How a run read its own data, if these rows are for that run.
+        need_labels: Whether to refuse a file with no label column.
+
+    Returns:
+        One corpus. A label that some source lacks is unknown on that source's rows.
+
+    >>> corpus = load_corpus("tweets.csv", Columns(text="body"))
+    """
     sources = [os.fspath(one) for one in ([data] if isinstance(data, str | os.PathLike) else data)]
     columns = columns or Columns()
-    opened = [open_source(source, columns, trained, need_labels) for source in sources]
+    opened = [open_source(source, columns, schema, need_labels) for source in sources]
     tables = [table for table, _ in opened]
     for name in (*columns.labels, *columns.context().values(), *filter(None, [columns.group])):
         if all(find_column(table, name) is None for table in tables):
             require_column(tables[0], name)
     return merge_corpora(
         [
-            corpus_from_table(table, _present(table, own), trained, need_labels)
+            corpus_from_table(table, _present(table, own), schema, need_labels)
             for table, own in opened
         ]
     )
@@ -66,10 +78,10 @@ def _present(table: Table, columns: Columns) -> Columns:
 
 
 def corpus_from_table(
-    table: Table, columns: Columns, trained: Trained | None = None, need_labels: bool = True
+    table: Table, columns: Columns, schema: TrainingSchema | None = None, need_labels: bool = True
 ) -> Corpus:
-    indices = input_columns(table, columns, trained.columns if trained else {})
-    label_indices = _label_columns(table, columns, trained)
+    indices = input_columns(table, columns, schema.columns if schema else {})
+    label_indices = _label_columns(table, columns, schema)
     if need_labels and not label_indices:
         raise missing_column(table, "label")
     if both := set(indices.values()) & set(label_indices.values()):
@@ -82,7 +94,7 @@ def corpus_from_table(
     cells = [list(column) for column in zip(*(row for _, row in rows), strict=True)]
     has_text = inputs["text"] != ""
 
-    known = {label.name: label for label in trained.labels} if trained else {}
+    known = {label.name: label for label in schema.labels} if schema else {}
     labels, targets = [], np.full((len(rows), len(known or label_indices)), np.nan, np.float32)
     for position, name in enumerate(known or label_indices):
         label = known.get(name)
@@ -134,22 +146,22 @@ def corpus_from_table(
     ).take(has_text & ~unlabelled)
 
 
-def _label_columns(table: Table, columns: Columns, trained: Trained | None) -> dict[str, int]:
+def _label_columns(table: Table, columns: Columns, schema: TrainingSchema | None) -> dict[str, int]:
     """Each label's name and its column."""
     given = {name: require_column(table, name) for name in columns.labels}
-    if trained is None:
+    if schema is None:
         if len(given) > 1 or (given and not _is_usual(table.columns[min(given.values())])):
             return {table.columns[index]: index for index in given.values()}
         index = min(given.values()) if given else usual_column(table, LABEL_NAMES, "label")
         return {} if index is None else {SARCASTIC: index}
-    if len(trained.labels) == len(given) == 1:
-        return {trained.labels[0].name: min(given.values())}
+    if len(schema.labels) == len(given) == 1:
+        return {schema.labels[0].name: min(given.values())}
     found = {}
-    for label in trained.labels:
+    for label in schema.labels:
         index = remembered_column(table, label.name)
         if index is None:
             index = remembered_column(table, label.column)
-        if index is None and (label.name == SARCASTIC or len(trained.labels) == 1):
+        if index is None and (label.name == SARCASTIC or len(schema.labels) == 1):
             index = usual_column(table, LABEL_NAMES, "label")
         if index is not None:
             found[label.name] = index

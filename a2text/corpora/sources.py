@@ -12,7 +12,7 @@ from a2text.files.table import Table
 
 
 @dataclass(frozen=True)
-class Trained:
+class TrainingSchema:
     """How a run read its own data, which is how data to evaluate it on is read."""
 
     columns: dict[str, str]
@@ -20,13 +20,13 @@ class Trained:
 
 
 def open_source(
-    source: str, columns: Columns, trained: Trained | None, expect_table: bool
+    source: str, columns: Columns, schema: TrainingSchema | None, expect_table: bool
 ) -> tuple[Table, Columns]:
     """The table, and the columns to read: a named corpus brings its own."""
     if catalogue.is_named(source):
-        return catalogue.open_named(source, columns, prefer_test=bool(trained and trained.labels))
+        return catalogue.open_named(source, columns, prefer_test=bool(schema and schema.labels))
     if sarc.is_official(source):
         return sarc.open_official(Path(source)), columns.over(sarc.COLUMNS)
-    remembered = [*trained.columns.values(), *(x.column for x in trained.labels)] if trained else []
+    remembered = [*schema.columns.values(), *(x.column for x in schema.labels)] if schema else []
     names = columns.expected_names(*remembered)
     return open_table(source, names, columns.encoding, expect_table or bool(columns.text)), columns

@@ -6,8 +6,8 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 
 from a2text.embeddings.doc2vec import train_doc2vec
-from a2text.ragged import Ragged
 from a2text.text.context import NOBODY
+from a2text.text.ragged import Ragged
 
 WIDTH = 32
 ENOUGH_COMMENTS = 5

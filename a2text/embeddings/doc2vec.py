@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from a2text.ragged import Ragged
+from a2text.text.ragged import Ragged
 from a2text.text.vocabulary import most_frequent
 
 _TOKEN_BUDGET = 3_000_000

@@ -7,7 +7,7 @@ from keras import layers, ops
 from scipy import sparse
 
 from a2text.networks.seeding import seeded
-from a2text.ragged import Ragged
+from a2text.text.ragged import Ragged
 
 _WINDOW = 5
 _FULL_WEIGHT_COUNT = 10

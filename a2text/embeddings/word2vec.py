@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from a2text.ragged import Ragged
+from a2text.text.ragged import Ragged
 
 # Small corpora need many passes and large ones few, so the work is budgeted in tokens.
 _TOKEN_BUDGET = 600_000

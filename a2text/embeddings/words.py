@@ -4,7 +4,7 @@ import numpy as np
 
 from a2text.embeddings.glove import train_glove
 from a2text.embeddings.word2vec import train_word2vec
-from a2text.ragged import Ragged
+from a2text.text.ragged import Ragged
 from a2text.text.vocabulary import most_frequent
 
 WIDTH = 64

@@ -1,1 +1,1 @@
-"""Side signals, the test that picks them, and statistics of a whole text."""
+"""What is fitted to fields: the test that picks signals, and regression on n-grams."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from a2text.ragged import Ragged
+from a2text.text.ragged import Ragged
 
 FALSE_DISCOVERY_RATE = 0.05
 MIN_EXPECTED_COUNT = 5
@@ -40,10 +40,12 @@ def signal_tests(signals: Ragged, targets: np.ndarray) -> pd.DataFrame:
     return found
 
 
-def choose_signals(signals: Ragged, targets: np.ndarray) -> np.ndarray:
-    """The sorted keys of the signals that pass for any label."""
+def choose_signals(
+    signals: Ragged, targets: np.ndarray, level: float = FALSE_DISCOVERY_RATE
+) -> np.ndarray:
+    """The sorted keys of the signals whose q is at most ``level`` for any label."""
     found = signal_tests(signals, targets)
-    return np.unique(found.loc[found["q"] <= FALSE_DISCOVERY_RATE, "key"].to_numpy(np.int32))
+    return np.unique(found.loc[found["q"] <= level, "key"].to_numpy(np.int32))
 
 
 def signal_table(

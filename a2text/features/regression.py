@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression, SGDClassifier
 from ensembles.calibration import fit_logistic, log_loss
 
 # From noisy labels to clean ones: the inverse strengths of regularisation that are tried.
-_STRENGTHS = (0.2, 0.8, 2.5)
+STRENGTHS = (0.2, 0.8, 2.5)
 _MIN_CLASS_TO_TUNE = 30
 TUNING_PARTS = 4
 # Inner parts are held out in turn until this many rows of the rarer class have been scored.
@@ -24,11 +24,15 @@ _STEP, _MAX_STEP = 1.0, 0.6
 
 
 def fit_label(
-    matrix: sparse.csr_array, target: np.ndarray, inner: np.ndarray, seed: int
+    matrix: sparse.csr_array,
+    target: np.ndarray,
+    inner: np.ndarray,
+    seed: int,
+    strengths: Sequence[float] = STRENGTHS,
 ) -> tuple[np.ndarray, float]:
     """Tuned and calibrated on inner folds, so that folds agree in scale whatever each chose."""
     known = np.isfinite(target)
-    scored, scores = np.zeros(0, np.int64), np.zeros((0, len(_STRENGTHS)))
+    scored, scores = np.zeros(0, np.int64), np.zeros((0, len(strengths)))
     for part in range(TUNING_PARTS):
         rest, held = (np.flatnonzero(known & side) for side in (inner != part, inner == part))
         sample = np.random.default_rng(seed).permutation(rest)
@@ -36,18 +40,18 @@ def fit_label(
         if _rarer(target[sample]) < _MIN_CLASS_TO_TUNE:
             continue
         held = held[:: 1 + len(held) // (2 * _MAX_ROWS_TO_SCORE)]
-        fits = _regressions(matrix, target, sample, _STRENGTHS, seed)
+        fits = _regressions(matrix, target, sample, strengths, seed)
         found = matrix[held] @ np.column_stack([w for w, _ in fits]) + [b for _, b in fits]
         scored, scores = np.concatenate([scored, held]), np.vstack([scores, found])
         if len(scored) > _MAX_ROWS_TO_SCORE / 2 or _rarer(target[scored]) >= _ENOUGH_TO_TUNE:
             break
-    strength, slope, shift = _STRENGTHS[1], 1.0, 0.0
+    strength, slope, shift = strengths[len(strengths) // 2], 1.0, 0.0
     if _rarer(target[scored]) >= _MIN_CLASS_TO_TUNE:
         truth = target[scored].astype(np.float64)
         scalings = [fit_logistic(column[:, None], truth) for column in scores.T]
         losses = [log_loss(z * a + b, truth) for z, (a, b) in zip(scores.T, scalings, strict=True)]
         best = int(np.argmin(losses))
-        strength, slope, shift = _STRENGTHS[best], float(scalings[best][0][0]), scalings[best][1]
+        strength, slope, shift = strengths[best], float(scalings[best][0][0]), scalings[best][1]
     weights, bias = _regressions(matrix, target, np.flatnonzero(known), (strength,), seed)[0]
     return slope * weights, slope * bias + shift
 

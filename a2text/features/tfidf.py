@@ -7,16 +7,15 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from a2text.batching import batches_by_size
-from a2text.ragged import Ragged
+from a2text.text.batching import batches_by_size
+from a2text.text.ragged import Ragged
 
-MAX_NGRAMS = 300_000
 # The commonest n-grams of a larger corpus show in an even sample of this many.
 _MOST_COUNTED = 80_000_000
 
 
 def tfidf_matrix(
-    families: Sequence[tuple[tuple[Ragged, Ragged], float]],
+    families: Sequence[tuple[tuple[Ragged, Ragged], float]], max_ngrams: int
 ) -> tuple[sparse.csr_array, list[np.ndarray], list[np.ndarray]]:
     """Sublinear TF-IDF, and the sorted hashes and IDF of each family's columns.
 
@@ -24,7 +23,7 @@ def tfidf_matrix(
     """
     sizes = np.sum([ngrams.lengths() for (ngrams, _), _ in families], 0)
     counted = np.arange(len(sizes)) % (1 + sizes.sum() // _MOST_COUNTED) == 0
-    frequencies = [_document_frequency(ngrams[counted]) for (ngrams, _), _ in families]
+    frequencies = [_document_frequency(ngrams[counted], max_ngrams) for (ngrams, _), _ in families]
     idfs = [
         (np.log((1 + counted.sum()) / (1 + f.to_numpy())) + 1).astype(np.float32)
         for f in frequencies
@@ -51,9 +50,9 @@ def tfidf_matrix(
     return matrix, [f.index.to_numpy(np.int32) for f in frequencies], idfs
 
 
-def _document_frequency(ngrams: Ragged) -> pd.Series:
+def _document_frequency(ngrams: Ragged, most: int) -> pd.Series:
     frequency = pd.Series(np.asarray(ngrams.values), copy=False).value_counts(sort=False)
-    return frequency[frequency >= 2].sort_index().nlargest(MAX_NGRAMS).sort_index()
+    return frequency[frequency >= 2].sort_index().nlargest(most).sort_index()
 
 
 def _unit_rows(ngrams: Ragged, counts: Ragged, keys: pd.Index, idf: np.ndarray) -> sparse.csr_array:

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from a2text.atomic import replacing
 from a2text.errors import InputError
 from a2text.files.reading import format_of
 from a2text.files.source import COMPRESSIONS
@@ -41,19 +40,15 @@ def write_rows(
     """Write the ``source`` table's columns and ``added`` ones; CSV to stdout without a path."""
     if path is None:
         _write_text(sys.stdout, ".csv", columns, rows)
-        return
-    with replacing(path) as partial:
-        if format_of(path) == ".parquet":
-            _write_parquet(partial, columns, rows, source, added)
-        elif format_of(path) == ".xlsx":
-            _write_workbook(partial, columns, rows)
-        else:
-            opener = COMPRESSIONS.get(path.suffix.lower(), open)
-            # JSON can hold half of an emoji, which UTF-8 cannot: it stays an escape.
-            with opener(
-                partial, "wt", encoding="utf-8", errors="backslashreplace", newline=""
-            ) as f:
-                _write_text(f, format_of(path), columns, rows)
+    elif format_of(path) == ".parquet":
+        _write_parquet(path, columns, rows, source, added)
+    elif format_of(path) == ".xlsx":
+        _write_workbook(path, columns, rows)
+    else:
+        opener = COMPRESSIONS.get(path.suffix.lower(), open)
+        # JSON can hold half of an emoji, which UTF-8 cannot: it stays an escape.
+        with opener(path, "wt", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            _write_text(file, format_of(path), columns, rows)
 
 
 def _as_text(cell: Any) -> str:
@@ -105,7 +100,9 @@ def _finite(cell: Any) -> Any:
 def _write_workbook(path: Path, columns: list[str], rows: Cells) -> None:
     import xlsxwriter
 
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as workbook:
+    # Its own temporary files go beside the output, so that they are cleared with it.
+    options = {"constant_memory": True, "tmpdir": str(path.parent)}
+    with path.open("wb") as file, xlsxwriter.Workbook(file, options) as workbook:
         sheet = workbook.add_worksheet()
         for index, row in enumerate(itertools.chain([columns], rows)):
             for column, cell in enumerate(map(_finite, row)):

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import logit
 from sklearn.base import clone
 
-from a2text.fields import Fields, score_rows
 from a2text.members.protocol import Fold, Member
+from a2text.text.fields import Fields, score_rows
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """A convolutional network over characters."""
 
+from typing import Annotated
+
 import keras
 from keras import layers
 
@@ -9,7 +11,11 @@ from a2text.networks.layers import convolutional_reader
 
 
 class CharCNN(CharacterMember):
+    widths: Annotated[tuple[int, ...], "the width of each convolution"] = (3,)
+    filters: Annotated[int, "filters of each width"] = 160
+    hidden_units: Annotated[int, "the width of the last hidden layer"] = 64
+
     def body(self, state: State) -> tuple[dict[str, keras.KerasTensor], keras.KerasTensor]:
         inputs, pairs, mask = self.embed(state, stride=2)
-        features = convolutional_reader(pairs, mask, widths=(3,), filters=160)
-        return inputs, layers.Dense(64, activation="relu")(features)
+        features = convolutional_reader(pairs, mask, self.widths, self.filters)
+        return inputs, layers.Dense(self.hidden_units, activation="relu")(features)

@@ -1,32 +1,34 @@
 """The base of the networks that read characters."""
 
+from typing import Annotated
+
 import keras
 from keras import layers
 
-from a2text.members.network import Encoder, NetworkMember
+from a2text.members.network import NetworkMember, Vectoriser
 from a2text.members.protocol import Fold, State
-from a2text.networks.fitting import Schedule
 from a2text.networks.layers import Stride, mask_of, sequence_input
 from a2text.text.analysis import MAX_CHARACTERS
 from a2text.text.sequences import Frame, usual_length
 from a2text.text.vocabulary import RESERVED, Vocabulary, most_frequent
 
-_WIDTH = 16
-
 
 class CharacterMember(NetworkMember):
+    """Subclass it and write ``body``, starting from ``embed``."""
+
     reads = ("characters",)
-    schedule = Schedule(learning_rate=0.006, max_rounds=9)
-    dropout = 0.1
+    learning_rate, max_rounds, dropout = 0.006, 9, 0.1
+    max_characters: Annotated[int, "characters read, from the opening and ending"] = MAX_CHARACTERS
+    embedding_width: Annotated[int, "the width of a character's vector"] = 16
 
     def adapt(self, fold: Fold) -> State:
         characters = fold.fields["characters"]
         return {
             "characters": most_frequent(characters.values, min_count=3, limit=3000),
-            "length": usual_length(characters.lengths(), MAX_CHARACTERS),
+            "length": usual_length(characters.lengths(), self.max_characters),
         }
 
-    def encoder(self, state: State) -> Encoder:
+    def vectoriser(self, state: State) -> Vectoriser:
         vocabulary = Vocabulary(state["characters"])
         return lambda fields: {
             "characters": Frame(fields["characters"], int(state["length"]))(
@@ -41,5 +43,7 @@ class CharacterMember(NetworkMember):
         ids = sequence_input("characters")
         mask = mask_of(ids)
         spread = keras.initializers.RandomNormal(stddev=0.3)
-        embedded = layers.Embedding(RESERVED + len(state["characters"]), _WIDTH, spread)(ids)
+        embedded = layers.Embedding(
+            RESERVED + len(state["characters"]), self.embedding_width, spread
+        )(ids)
         return {"characters": ids}, Stride(stride)(embedded * mask), mask[:, ::stride]

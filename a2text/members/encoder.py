@@ -2,39 +2,62 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 import tensorflow as tf
 
-from a2text.fields import Fields, tensor_batches
+from a2text.members.base import BaseMember, Setup
 from a2text.members.protocol import Fold, Scorer, State
-from a2text.pretrained.loading import Checkpoint
+from a2text.pretrained.loading import Checkpoint, open_preset, read_preset
 from a2text.pretrained.transformer import (
-    WEIGHTS_PER_LAYER,
+    LAYER_WEIGHTS,
     constants,
     in_chunks,
     normalise,
     run_layers,
 )
 from a2text.pretrained.tuning import fine_tune
-from a2text.ragged import Ragged
-from a2text.runtime import has_fast_bfloat16
+from a2text.runtime.tensorflow_setup import has_fast_bfloat16
+from a2text.text.fields import FieldMakers, Fields, tensor_batches
+from a2text.text.ragged import Ragged
 
 TOKENS, LOWER_STATES = "encoder_tokens", "encoder_lower_states"
-# For a width of 384. Wider encoders need smaller steps.
-_RATE, _HEAD_RATE = 1e-4, 1e-3
+DEFAULT_ENCODER = "intfloat/e5-small-v2"
 _MAX_CACHE_BYTES = 2**30
 
 
-@dataclass(frozen=True)
-class PretrainedEncoder:
-    """The embeddings and the ``frozen`` lowest layers stay as they are."""
+@dataclass
+class PretrainedEncoder(BaseMember):
+    """The embeddings, and the layers under the tuned ones, stay as they are."""
 
     checkpoint: Checkpoint
-    frozen: int = 0
     reads = (TOKENS,)
-    uses_word_vectors = False
+    tuned_layers: Annotated[int, "how many of the top layers are trained"] = 6
+    learning_rate: Annotated[float, "the peak rate at a width of 384; less if wider"] = 1e-4
+    head_learning_rate: Annotated[float, "the head's peak rate"] = 1e-3
+    epochs: Annotated[float, "passes over the rows, kept within 200 to 750 steps"] = 2.0
+    batch_size: Annotated[int, "rows in a step"] = 32
+
+    @classmethod
+    def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
+        given = setup.settings
+        checkpoint, tokenizer = read_preset(*open_preset(given["encoder"] or DEFAULT_ENCODER))
+        tuned = min(given["tuned_layers"] or cls.tuned_layers, len(checkpoint.layers))
+        return cls(checkpoint, tuned), {TOKENS: tokenizer}
+
+    def loaded(self) -> dict[str, str]:
+        return {"encoder": self.checkpoint.digest}
+
+    @property
+    def frozen(self) -> int:
+        """How many of the lowest layers are not trained."""
+        return max(len(self.checkpoint.layers) - self.tuned_layers, 0)
+
+    def _weight_names(self) -> list[str]:
+        tuned = range(self.frozen, len(self.checkpoint.layers))
+        body = [f"layer_{index}/{name}" for index in tuned for name in LAYER_WEIGHTS]
+        return [*body, "head/kernel", "head/bias"]
 
     def _lower(self, products: tf.DType) -> Any:
         """Ops from the field of tokens to the states that enter the first trained layer."""
@@ -64,7 +87,8 @@ class PretrainedEncoder:
     ) -> tf.Tensor:
         """The trained layers, the mean over the text's own tokens, and the head."""
         *body, kernel, bias = weights
-        layers = [body[i : i + WEIGHTS_PER_LAYER] for i in range(0, len(body), WEIGHTS_PER_LAYER)]
+        size = len(LAYER_WEIGHTS)
+        layers = [body[start : start + size] for start in range(0, len(body), size)]
         values = run_layers(states, layers, self.checkpoint.architecture, products).values
         owner = tf.where(segment.values == 0, states.value_rowids(), -1)
         return tf.math.unsorted_segment_mean(values, owner, states.nrows()) @ kernel + bias
@@ -94,15 +118,27 @@ class PretrainedEncoder:
             states = lower(*batch[TOKENS]) if lower else tf.cast(batch[LOWER_STATES], tf.float32)
             return self._upper(states, batch[TOKENS][1], variables, products)
 
-        rates = [min(_RATE * (384 / width) ** 1.25, 3e-3)] * len(body) + [_HEAD_RATE] * 2
+        rate = min(self.learning_rate * (384 / width) ** 1.25, 3e-3)
+        rates = [rate] * len(body) + [self.head_learning_rate] * 2
         lengths = fold.fields[TOKENS][0].lengths()
-        curve = fine_tune(forward, variables, rates, fold.fields, lengths, fold.targets, fold.seed)
-        return {"curve": curve} | {f"weight_{i}": v.numpy() for i, v in enumerate(variables)}
+        curve = fine_tune(
+            forward,
+            variables,
+            rates,
+            fold.fields,
+            lengths,
+            fold.targets,
+            fold.seed,
+            self.epochs,
+            self.batch_size,
+        )
+        return {"curve": curve} | {
+            n: v.numpy() for n, v in zip(self._weight_names(), variables, strict=True)
+        }
 
     def scorer(self, states: Sequence[State]) -> Scorer:
         """One network with the mean of the folds' weights, a fifth of the size and work of five."""
-        count = WEIGHTS_PER_LAYER * (len(self.checkpoint.layers) - self.frozen) + 2
-        weights = constants([np.mean([s[f"weight_{i}"] for s in states], 0) for i in range(count)])
+        weights = constants([np.mean([s[n] for s in states], 0) for n in self._weight_names()])
         lower = self._lower(tf.float32)
 
         def score(fields: Fields) -> tf.Tensor:

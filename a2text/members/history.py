@@ -2,14 +2,16 @@
 
 import functools
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
 import tensorflow as tf
 from scipy.special import logit
 
-from a2text.fields import Fields
+from a2text.members.base import BaseMember
 from a2text.members.protocol import Fold, Scorer, State
 from a2text.text.context import NOBODY
+from a2text.text.fields import Fields
 from a2text.text.vocabulary import Vocabulary
 from ensembles.calibration import fit_logistic, log_loss
 from ensembles.folds import assign_folds
@@ -17,15 +19,18 @@ from ensembles.folds import assign_folds
 _INNER_FOLDS = 10
 # Past this many rows, counts differ mostly by which inner fold was left out.
 _VERY_ACTIVE = 10
-# How many rows at the base rate are added to every record.
-_SMOOTHINGS = (0.5, 2.0, 8.0, 32.0)
 
 
-class History:
+class History(BaseMember):
     """A logistic regression on the records. A stranger gets the base rate."""
 
     reads = ("author", "forum")
-    uses_word_vectors = False
+    smoothings: Annotated[tuple[float, ...], "rows at the base rate to try adding to a record"] = (
+        0.5,
+        2.0,
+        8.0,
+        32.0,
+    )
 
     def fit(self, fold: Fold) -> State:
         inner = assign_folds(fold.targets, fold.groups, _INNER_FOLDS, fold.seed)
@@ -36,7 +41,9 @@ class History:
             state[f"{role}_keys"] = keys
             owners.append(np.where(keys[owner] == NOBODY, len(keys), owner))
         sizes = [len(state[f"{role}_keys"]) for role in self.reads]
-        fitted = [_fit_label(owners, sizes, target, inner) for target in fold.targets.T]
+        fitted = [
+            _fit_label(owners, sizes, target, inner, self.smoothings) for target in fold.targets.T
+        ]
         for index, role in enumerate(self.reads):
             state[f"{role}_logits"] = np.stack([tables[index] for tables, _ in fitted], 1)
         return state | {"bias": np.array([bias for _, bias in fitted], np.float32)}
@@ -89,7 +96,11 @@ def _base_rate(truth: np.ndarray) -> float:
 
 
 def _fit_label(
-    owners: list[np.ndarray], sizes: list[int], target: np.ndarray, inner: np.ndarray
+    owners: list[np.ndarray],
+    sizes: list[int],
+    target: np.ndarray,
+    inner: np.ndarray,
+    smoothings: Sequence[float],
 ) -> tuple[list[np.ndarray], float]:
     known = np.isfinite(target)
     truth = target[known].astype(np.float64)
@@ -101,7 +112,7 @@ def _fit_label(
     features, records = [], []
     for owner, size in zip(owners, sizes, strict=True):
         tried = {
-            s: records_of_others(owner[known], size, truth, inner[known], s) for s in _SMOOTHINGS
+            s: records_of_others(owner[known], size, truth, inner[known], s) for s in smoothings
         }
         best = min(tried, key=lambda smoothing: loss(tried[smoothing]))
         # With one owner for all rows, a record varies only with how the inner folds were cut.

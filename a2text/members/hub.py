@@ -1,7 +1,9 @@
 """A TensorFlow Hub text embedding, frozen, under a trained head."""
 
+import hashlib
 import importlib
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
 
 import keras
 import numpy as np
@@ -9,9 +11,12 @@ import tensorflow as tf
 from keras import layers
 
 from a2text.errors import InputError
-from a2text.members.network import Encoder, NetworkMember
+from a2text.members.base import Setup
+from a2text.members.network import NetworkMember, Vectoriser
 from a2text.members.protocol import Fold, State
+from a2text.runtime.memory_folder import MemoryFolder, read_folder
 from a2text.text.context import RowAnalysis
+from a2text.text.fields import FieldMakers
 
 VECTOR = "hub_vector"
 
@@ -22,7 +27,10 @@ class HubEmbedding(tf.Module):
     def __init__(self, handle: str) -> None:
         super().__init__()
         try:
-            self._module = importlib.import_module("tensorflow_hub").load(handle)
+            hub = importlib.import_module("tensorflow_hub")
+            files = _module_files(hub.resolve(handle))
+            self._folder = MemoryFolder(files)
+            self._module = hub.load(self._folder.path)
         except (OSError, ValueError, RuntimeError, tf.errors.OpError) as error:
             reason = " ".join(str(error).split())[:200]
             raise InputError(
@@ -37,6 +45,10 @@ class HubEmbedding(tf.Module):
                 f"--hub {handle} is not a text embedding: it must turn each string into a vector."
             )
         self._width = sample.shape[1]
+        digest = hashlib.sha256()
+        for name, content in sorted(files.items()):
+            digest.update(name.encode() + hashlib.sha256(content).digest())
+        self.digest = digest.hexdigest()
 
     def _embed(self, texts: tf.Tensor) -> tf.Tensor:
         signatures = getattr(self._module, "signatures", {})
@@ -56,8 +68,28 @@ class HubEmbedding(tf.Module):
         )
 
 
+def _module_files(path: str) -> dict[str, bytes]:
+    """A module's own files, without whatever else its folder holds."""
+    if not any(tf.io.gfile.exists(f"{path}/saved_model.{kind}") for kind in ("pb", "pbtxt")):
+        raise OSError("it holds no saved_model.pb")
+    return read_folder(path, ("saved_model.pb", "tfhub_module.pb", "variables", "assets"))
+
+
+@dataclass
 class HubHead(NetworkMember):
+    """``digest`` is that of the embedding under it."""
+
+    digest: str
     reads = (VECTOR,)
+    hidden_units: Annotated[int, "the width of the last hidden layer"] = 128
+
+    @classmethod
+    def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
+        embedding = HubEmbedding(setup.settings["hub"])
+        return cls(embedding.digest), {VECTOR: embedding}
+
+    def loaded(self) -> dict[str, str]:
+        return {"hub": self.digest}
 
     def adapt(self, fold: Fold) -> State:
         vectors = np.asarray(fold.fields[VECTOR])
@@ -66,9 +98,11 @@ class HubHead(NetworkMember):
             "scale": np.array(vectors.std(0).mean() + 1e-6, np.float32),
         }
 
-    def encoder(self, state: State) -> Encoder:
+    def vectoriser(self, state: State) -> Vectoriser:
         return lambda fields: {VECTOR: (fields[VECTOR] - state["mean"]) / state["scale"]}
 
     def body(self, state: State) -> tuple[dict[str, keras.KerasTensor], keras.KerasTensor]:
         vector = keras.Input((len(state["mean"]),), name=VECTOR)
-        return {VECTOR: vector}, layers.Dense(128, activation="relu")(layers.Dropout(0.1)(vector))
+        return {VECTOR: vector}, layers.Dense(self.hidden_units, activation="relu")(
+            layers.Dropout(0.1)(vector)
+        )

@@ -2,46 +2,50 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from typing import Annotated
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from a2text.fields import Fields, score_rows, tensor_batches
+from a2text.members.base import BaseMember
 from a2text.members.protocol import Fold, Scorer, State
 from a2text.networks.fitting import Schedule, fit_network
 from a2text.networks.seeding import seeded
+from a2text.networks.weights import named_weights
+from a2text.text.fields import Fields, score_rows, tensor_batches
 
-Encoder = Callable[[Fields], dict[str, tf.Tensor]]
+Vectoriser = Callable[[Fields], dict[str, tf.Tensor]]
 
 
-class NetworkMember(ABC):
+class NetworkMember(BaseMember, ABC):
     """A subclass says what to count, how fields become inputs, and which layers read them."""
 
     reads: tuple[str, ...]
-    uses_word_vectors = False
-    schedule = Schedule()
-    dropout = 0.3
+    learning_rate: Annotated[float, "Adam's step size"] = 0.003
+    max_rounds: Annotated[int, "the most rounds, each about half an epoch"] = 20
+    patience: Annotated[int, "rounds without a better validation loss before stopping"] = 2
+    dropout: Annotated[float, "the share of the last hidden layer that is dropped"] = 0.3
 
     @abstractmethod
     def adapt(self, fold: Fold) -> State:
         """What is learned before the network: vocabularies, lengths, scales."""
 
     @abstractmethod
-    def encoder(self, state: State) -> Encoder:
+    def vectoriser(self, state: State) -> Vectoriser:
         """Ops from fields to the network's inputs."""
 
     @abstractmethod
     def body(self, state: State) -> tuple[dict[str, keras.KerasTensor], keras.KerasTensor]:
         """The network's inputs and its last hidden layer."""
 
-    def initialise(self, model: keras.Model, fold: Fold) -> None:  # noqa: B027
+    def initialise(self, model: keras.Model, fold: Fold) -> None:
         """Set any weights that should not start at random."""
 
     def training_inputs(self, state: State, fold: Fold) -> dict[str, np.ndarray]:
-        encode = self.encoder(state)
+        vectorise = self.vectoriser(state)
         batches = [
-            {name: values.numpy() for name, values in encode(batch).items()}
+            {name: values.numpy() for name, values in vectorise(batch).items()}
             for batch in tensor_batches(fold.fields, np.arange(len(fold.targets)), 16_384)
         ]
         return {name: _stack([batch[name] for batch in batches]) for name in batches[0]}
@@ -53,25 +57,29 @@ class NetworkMember(ABC):
         with seeded(fold.seed):
             model = self._network(state)
         self.initialise(model, fold)
-        state["curve"] = fit_network(
-            model, inputs, fold.targets, fold.split(), self.schedule, fold.seed
-        )
-        return state | {f"weight_{i}": weight for i, weight in enumerate(model.get_weights())}
+        schedule = Schedule(self.learning_rate, self.max_rounds, self.patience)
+        state["curve"] = fit_network(model, inputs, fold.targets, fold.split(), schedule, fold.seed)
+        return state | {name: weight.numpy() for name, weight in named_weights(model).items()}
 
     def restore(self, state: State) -> keras.Model:
-        model = self._network(state)
-        model.set_weights([state[f"weight_{i}"] for i in range(len(model.weights))])
+        """The network that ``state`` holds."""
+        with seeded(0):
+            model = self._network(state)
+        for name, weight in named_weights(model).items():
+            weight.assign(state[name])
         return model
 
     def hidden(self, state: State, fields: Fields) -> np.ndarray:
         """The last hidden layer for each row."""
-        encode, model = self.encoder(state), self.restore(state)
+        vectorise, model = self.vectoriser(state), self.restore(state)
         lower = keras.Model(model.input, model.get_layer("logits").input)
-        return score_rows(lambda batch: lower(encode(batch)), fields)
+        return score_rows(lambda batch: lower(vectorise(batch)), fields)
 
     def scorer(self, states: Sequence[State]) -> Scorer:
-        parts = [(self.encoder(state), self.restore(state)) for state in states]
-        return lambda fields: sum(model(encode(fields)) for encode, model in parts) / len(parts)
+        parts = [(self.vectoriser(state), self.restore(state)) for state in states]
+        return lambda fields: (
+            sum(model(vectorise(fields)) for vectorise, model in parts) / len(parts)
+        )
 
     def _network(self, state: State) -> keras.Model:
         inputs, hidden = self.body(state)

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 from scipy.special import logit
 
-from a2text.fields import Fields
+from a2text.text.fields import Fields
 from ensembles.folds import assign_folds
 
 # All that a member learned on one fold. Plain arrays, so that it is saved without pickling.
@@ -21,7 +21,16 @@ _MAX_VALIDATION_ROWS = 5000
 
 @dataclass(frozen=True)
 class Fold:
-    """The training rows of one fold. The held-out rows are not here, so nothing can see them."""
+    """The training rows of one fold. The held-out rows are not here, so nothing can see them.
+
+    Args:
+        fields: The fields that the member reads, with one row for each text.
+        targets: ``[rows, labels]`` of 1, 0, or NaN where a label is unknown.
+        groups: A number shared by rows that must stay on one side of any inner split.
+        seed: For all of the member's randomness.
+        word_vectors: Sorted word hashes as ``keys``, and their ``vectors``, if it uses them.
+        prepared: What its ``prepare`` returned, if it has one.
+    """
 
     fields: Fields
     targets: np.ndarray
@@ -56,10 +65,14 @@ class Served(Protocol):
 
 
 class Member(Served, Protocol):
-    @property
-    def uses_word_vectors(self) -> bool: ...
+    """A model that is trained on each fold, stacked and exported."""
 
-    def fit(self, fold: Fold) -> State: ...
+    @property
+    def uses_word_vectors(self) -> bool:
+        """Whether its folds should come with trained word vectors."""
+
+    def fit(self, fold: Fold) -> State:
+        """All that it learns from ``fold``, as named arrays."""
 
 
 @runtime_checkable

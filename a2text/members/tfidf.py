@@ -2,19 +2,23 @@
 
 import functools
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
+import pandas as pd
 import tensorflow as tf
 
-from a2text.features.regression import TUNING_PARTS, fit_label
+from a2text.features.ngram_names import ngram_weights
+from a2text.features.regression import STRENGTHS, TUNING_PARTS, fit_label
 from a2text.features.tfidf import tfidf_matrix
-from a2text.fields import Fields
+from a2text.members.base import AnalysedCorpus, BaseMember
 from a2text.members.protocol import Fold, Scorer, State
+from a2text.text.fields import Fields
 from a2text.text.vocabulary import Vocabulary
 from ensembles.folds import assign_folds
 
 
-class Tfidf:
+class Tfidf(BaseMember):
     """Each family of n-grams has unit length on its own, and is then weighted."""
 
     families: tuple[tuple[str, float], ...] = (
@@ -25,7 +29,8 @@ class Tfidf:
         ("tag_ngrams", 0.5),
         ("mixed_ngrams", 0.7),
     )
-    uses_word_vectors = False
+    strengths: Annotated[tuple[float, ...], "the values of C that inner folds try"] = STRENGTHS
+    max_ngrams: Annotated[int, "the most n-grams kept of each family"] = 300_000
 
     @property
     def reads(self) -> tuple[str, ...]:
@@ -34,10 +39,12 @@ class Tfidf:
     def fit(self, fold: Fold) -> State:
         state: State = {}
         matrix, keys, idfs = tfidf_matrix(
-            [(fold.fields[name], weight) for name, weight in self.families]
+            [(fold.fields[name], weight) for name, weight in self.families], self.max_ngrams
         )
         inner = assign_folds(fold.targets, fold.groups, TUNING_PARTS, fold.seed)
-        fitted = [fit_label(matrix, target, inner, fold.seed) for target in fold.targets.T]
+        fitted = [
+            fit_label(matrix, target, inner, fold.seed, self.strengths) for target in fold.targets.T
+        ]
         state["bias"] = np.array([bias for _, bias in fitted], np.float32)
         coefficients = np.stack([weights for weights, _ in fitted], 1)
         by_family = np.split(coefficients, np.cumsum([len(idf) for idf in idfs]))
@@ -54,6 +61,11 @@ class Tfidf:
             return sum(family(*fields[name]) for name, family in families.items()) + bias
 
         return score
+
+    def tables(self, states: Sequence[State], rows: AnalysedCorpus) -> dict[str, pd.DataFrame]:
+        if "word_ngrams" not in self.reads:
+            return {}
+        return {"ngrams": ngram_weights(rows.corpus.texts, rows.pipeline, states)}
 
 
 class _FamilyScorer:

@@ -1,5 +1,7 @@
 """A convolutional network over words."""
 
+from typing import Annotated
+
 import keras
 
 from a2text.members.protocol import State
@@ -8,6 +10,9 @@ from a2text.networks.layers import convolutional_reader
 
 
 class WordCNN(WordMember):
+    widths: Annotated[tuple[int, ...], "the width of each convolution"] = (1, 2, 3)
+    filters: Annotated[int, "filters of each width"] = 64
+
     def body(self, state: State) -> tuple[dict[str, keras.KerasTensor], keras.KerasTensor]:
         inputs, embedded, mask = self.embed(state)
-        return inputs, convolutional_reader(embedded, mask, widths=(1, 2, 3), filters=64)
+        return inputs, convolutional_reader(embedded, mask, self.widths, self.filters)

@@ -1,5 +1,7 @@
 """A bidirectional LSTM with attention, over words."""
 
+from typing import Annotated
+
 import keras
 
 from a2text.members.protocol import State
@@ -8,6 +10,8 @@ from a2text.networks.layers import recurrent_reader
 
 
 class WordRNN(WordMember):
+    units: Annotated[int, "the width of the LSTM, each way"] = 48
+
     def body(self, state: State) -> tuple[dict[str, keras.KerasTensor], keras.KerasTensor]:
         inputs, embedded, mask = self.embed(state)
-        return inputs, recurrent_reader(embedded, mask, units=48)
+        return inputs, recurrent_reader(embedded, mask, self.units)

@@ -1,6 +1,7 @@
 """The base of the networks that read words."""
 
 from collections.abc import Mapping
+from typing import Annotated
 
 import keras
 import numpy as np
@@ -8,10 +9,8 @@ import tensorflow as tf
 from keras import layers, ops
 
 from a2text.embeddings.words import WIDTH
-from a2text.fields import Fields
-from a2text.members.network import Encoder, NetworkMember
+from a2text.members.network import NetworkMember, Vectoriser
 from a2text.members.protocol import Fold, State
-from a2text.networks.fitting import Schedule
 from a2text.networks.layers import (
     LargeEmbedding,
     TokenDropout,
@@ -20,17 +19,19 @@ from a2text.networks.layers import (
     sequence_input,
 )
 from a2text.text.analysis import SUFFIX_BUCKETS
+from a2text.text.fields import Fields
 from a2text.text.sequences import Frame, usual_length
 from a2text.text.tagger import TAG_COUNT
 from a2text.text.tokens import Kind
 from a2text.text.vocabulary import RESERVED, Vocabulary
 
-MAX_WORDS = 50
 # Small enough for fine-tuning to reshape the vectors within an epoch.
 _VECTOR_SCALE = 0.03
 
 
 class WordMember(NetworkMember):
+    """Subclass it and write ``body``, starting from ``embed``."""
+
     # What stays known about a word outside the vocabulary: ids, and their embedding's width.
     traits: Mapping[str, tuple[int, int]] = {
         "tags": (TAG_COUNT, 12),
@@ -39,24 +40,24 @@ class WordMember(NetworkMember):
     }
     reads: tuple[str, ...] = ("words", *traits)
     uses_word_vectors = True
-    word_dropout = 0.33
-    channel_dropout = 0.1
-    dropout = 0.2
-    schedule = Schedule(learning_rate=0.004)
+    learning_rate, dropout = 0.004, 0.2
+    max_words: Annotated[int, "words read, from the opening and ending"] = 50
+    word_dropout: Annotated[float, "the share of words that train as unknown"] = 0.33
+    channel_dropout: Annotated[float, "the share of the embedding's channels dropped"] = 0.1
 
     def adapt(self, fold: Fold) -> State:
-        length = usual_length(fold.fields["words"].lengths(), MAX_WORDS)
+        length = usual_length(fold.fields["words"].lengths(), self.max_words)
         return {"words": fold.word_vectors["keys"], "length": length}
 
-    def encoder(self, state: State) -> Encoder:
+    def vectoriser(self, state: State) -> Vectoriser:
         vocabulary = Vocabulary(state["words"])
 
-        def encode(fields: Fields) -> dict[str, tf.Tensor]:
+        def vectorise(fields: Fields) -> dict[str, tf.Tensor]:
             frame = Frame(fields["words"], int(state["length"]))
             traits = {name: frame(fields[name].values + RESERVED) for name in self.traits}
             return {"words": frame(vocabulary.token_ids(fields["words"].values)), **traits}
 
-        return encode
+        return vectorise
 
     def word_table(self, state: State) -> layers.Embedding:
         return LargeEmbedding(RESERVED + len(state["words"]), WIDTH, name="word_vectors")

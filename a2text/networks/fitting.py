@@ -28,9 +28,9 @@ _CLEARLY_WORSE = 1.012
 class Schedule:
     """A round is half an epoch, within limits, and ends with a validation."""
 
-    learning_rate: float = 0.003
-    max_rounds: int = 20
-    patience: int = 2
+    learning_rate: float
+    max_rounds: int
+    patience: int
 
 
 def masked_loss(targets: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:

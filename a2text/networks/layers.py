@@ -23,6 +23,7 @@ def mask_of(ids: keras.KerasTensor) -> keras.KerasTensor:
 
 
 def mean_pool(sequence: keras.KerasTensor, mask: keras.KerasTensor) -> keras.KerasTensor:
+    """The mean of a ``[rows, steps, width]`` sequence over the steps that ``mask`` marks."""
     return ops.sum(sequence * mask, axis=1) / ops.sum(mask, axis=1)
 
 
@@ -120,8 +121,8 @@ class BidirectionalLSTM(layers.Layer):
 
     def build(self, sequence_shape: tuple[None, None, int]) -> None:
         shape = (sequence_shape[2] + self.units, 4 * self.units)
-        self.kernels = [self.add_weight(shape, "glorot_uniform") for _ in range(2)]
-        self.biases = [self.add_weight((4 * self.units,), "zeros") for _ in range(2)]
+        self.kernels = [self.add_weight(shape, "glorot_uniform", name="kernel") for _ in range(2)]
+        self.biases = [self.add_weight((4 * self.units,), "zeros", name="bias") for _ in range(2)]
 
     def call(self, sequence: tf.Tensor, present: tf.Tensor) -> tf.Tensor:
         lengths = tf.cast(tf.reduce_sum(present, [1, 2]), tf.int32)

@@ -4,6 +4,7 @@ import hashlib
 import importlib
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ class Checkpoint:
     embeddings: list[np.ndarray]
     layers: list[list[np.ndarray]]
 
+    @cached_property
     def digest(self) -> str:
         digest = hashlib.sha256()
         for weights in (self.embeddings, *self.layers):

@@ -12,9 +12,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-# Attention's input and output kernels and biases, its norm, then the same for the feed-forward.
+# A layer's weights, in this order.
 Layer = Sequence[Any]
-WEIGHTS_PER_LAYER = 12
+LAYER_WEIGHTS = tuple(
+    f"{block}_{weight}"
+    for block in ("attention", "feed_forward")
+    for weight in ("in/kernel", "in/bias", "out/kernel", "out/bias", "norm/scale", "norm/shift")
+)
 # oneDNN keeps a compiled kernel for each shape that it meets, so shapes are rounded up.
 _TOKENS_MULTIPLE = 32
 _CHUNK_ROWS = 64

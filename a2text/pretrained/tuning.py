@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from a2text.fields import Fields, take, to_tensors
 from a2text.networks.adam import Adam
 from a2text.networks.fitting import masked_loss, shuffled_batches
+from a2text.text.fields import Fields, take, to_tensors
 
-_BATCH, _WARM_UP = 32, 0.08
-# Two epochs, within these steps; but never under one epoch, or over six.
+_WARM_UP = 0.08
+# The epochs that are asked for are kept within these steps; but never under one, or over six.
 _STEPS, _MOST_EPOCHS = (200, 750), 6
 _CURVE_POINTS = 10
 
@@ -25,10 +25,12 @@ def fine_tune(
     lengths: np.ndarray,
     targets: np.ndarray,
     seed: int,
+    epochs: float,
+    batch_size: int,
 ) -> np.ndarray:
     """``rates`` are each variable's peak. Returns the training loss over time."""
-    per_epoch = -(-len(targets) // _BATCH)
-    steps = int(np.clip(np.clip(2 * per_epoch, *_STEPS), per_epoch, _MOST_EPOCHS * per_epoch))
+    per_epoch = -(-len(targets) // batch_size)
+    steps = int(np.clip(np.clip(epochs * per_epoch, *_STEPS), per_epoch, _MOST_EPOCHS * per_epoch))
     optimiser = Adam(variables, second_decay=0.99)
 
     @tf.function(autograph=False, reduce_retracing=True)
@@ -42,7 +44,7 @@ def fine_tune(
         return loss
 
     batches = shuffled_batches(
-        np.arange(len(targets)), lengths, _BATCH, np.random.default_rng(seed)
+        np.arange(len(targets)), lengths, batch_size, np.random.default_rng(seed)
     )
     losses = [
         float(step(to_tensors(take(fields, rows)), tf.constant(targets[rows])))

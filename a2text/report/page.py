@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -11,8 +10,8 @@ import pandas as pd
 
 from a2text.corpora.corpus import Corpus
 from a2text.report import plots
-from a2text.runs.stacking import Stack
 from a2text.version import __version__
+from ensembles.combining import Combiner
 from ensembles.metrics import calibration_error
 from ensembles.significance import estimates, paired_p
 
@@ -23,14 +22,19 @@ _LISTED, _MISTAKES, _SHOWN_CHARACTERS = 20, 10, 400
 @dataclass(frozen=True)
 class Report:
     corpus: Corpus
-    stack: Stack
+    metrics: Mapping[str, Any]
+    out_of_fold: Mapping[str, np.ndarray]
+    # The members that the combiners weigh, and each label's combiner.
+    stacked: Sequence[str]
+    combiners: Mapping[str, Combiner]
     findings: Sequence[str]
     # Each network's curve on each fold.
     curves: Mapping[str, Sequence[np.ndarray]]
-    signals: pd.DataFrame | None
-    ngrams: pd.DataFrame | None
+    # What members add: "signals" and "ngrams".
+    tables: Mapping[str, pd.DataFrame]
 
-    def write(self, path: Path) -> None:
+    def render(self) -> bytes:
+        """The content of the HTML file."""
         pages = jinja2.Environment(
             loader=jinja2.PackageLoader("a2text.report", ""),
             autoescape=True,
@@ -44,22 +48,19 @@ class Report:
             labels=[self._label(index) for index in range(len(self.corpus.labels))],
             curves={name: plots.learning_curves(folds) for name, folds in self.curves.items()},
         )
-        path.write_text(page, "utf-8", errors="replace")
+        return page.encode(errors="replace")
 
     def _label(self, index: int) -> dict[str, Any]:
-        label, combiner, arrays = (
-            self.corpus.labels[index],
-            self.stack.combiners[index],
-            self.stack.out_of_fold,
-        )
+        label, arrays = self.corpus.labels[index], self.out_of_fold
+        combiner = self.combiners[label.name]
         rows = np.flatnonzero(np.isfinite(arrays["targets"][:, index]))
         truth, groups = arrays["targets"][rows, index] == 1, arrays["group"][rows]
-        suffixes = {"stack": ""} | {name: f"_{name}" for name in self.stack.metrics["members"]}
+        suffixes = {"stack": ""} | {name: f"_{name}" for name in self.metrics["members"]}
         probability = {n: arrays[f"probability{s}"][rows, index] for n, s in suffixes.items()}
         decision = {n: arrays[f"decision{s}"][rows, index] for n, s in suffixes.items()}
         found = {name: estimates(truth, probability[name], decision[name]) for name in suffixes}
-        members = sorted(self.stack.metrics["members"], key=lambda n: -found[n]["roc_auc"].value)
-        weights = dict(zip(self.stack.members, combiner.weights, strict=True))
+        members = sorted(self.metrics["members"], key=lambda n: -found[n]["roc_auc"].value)
+        weights = dict(zip(self.stacked, combiner.weights, strict=True))
         logits = pd.DataFrame({name: arrays[f"logits_{name}"][rows, index] for name in members})
         wrong = np.flatnonzero(decision["stack"] != truth)
         surest = wrong[np.argsort(-np.abs(probability["stack"] - truth)[wrong], kind="stable")]
@@ -97,12 +98,12 @@ class Report:
         }
 
     def _signals(self, label: str) -> list[dict[str, Any]]:
-        if self.signals is None:
+        if (signals := self.tables.get("signals")) is None:
             return []
-        return self.signals[self.signals["label"] == label].head(_LISTED).to_dict("records")
+        return signals[signals["label"] == label].head(_LISTED).to_dict("records")
 
     def _ngrams(self, index: int) -> list[pd.Series]:
-        if self.ngrams is None:
+        if "ngrams" not in self.tables:
             return []
-        weights = self.ngrams[index]
+        weights = self.tables["ngrams"][index]
         return [weights[weights > 0].nlargest(_LISTED), weights[weights < 0].nsmallest(_LISTED)]

@@ -57,7 +57,9 @@ def distillation(metrics: dict[str, Any]) -> str:
 
 
 def evaluation(scores: Scores) -> str:
-    rows = {f"{scores['rows']:,} unseen": scores}
+    rows = {
+        f"{scores['rows']:,} {'unchecked' if scores['seen_rows'] is None else 'unseen'}": scores
+    }
     notes = []
     if scores["seen_rows"]:
         rows[f"all {scores['all_rows']['rows']:,}"] = scores["all_rows"]

@@ -6,12 +6,12 @@ from functools import cached_property
 import tensorflow as tf
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from a2text.features.signals import token_signals
-from a2text.features.statistics import text_statistics
 from a2text.text import tokens as token_ops
 from a2text.text.ngrams import count_ngrams
 from a2text.text.options import TextOptions
 from a2text.text.sequences import cut
+from a2text.text.signals import token_signals
+from a2text.text.statistics import text_statistics
 from a2text.text.tagger import shared_tagger
 from a2text.text.vocabulary import hashed
 

@@ -1,14 +1,19 @@
 """Optional changes to the words that members read."""
 
 import importlib.metadata
+import os
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from a2text.errors import InputError
 from a2text.files.source import TextSource
-from a2text.settings import PACKAGED, Settings
+
+PACKAGED = "packaged"
+# Raised when a change to the text pipeline leaves saved folds unfit.
+REVISION = 1
 
 # The packaged list has these, and naming people is not abuse.
 _IDENTITIES = {"gay", "gays", "lesbians", "queer", "transsexual"}
@@ -30,22 +35,21 @@ class TextOptions:
 AS_WRITTEN = TextOptions()
 
 
-def text_options(settings: Settings) -> TextOptions:
-    words: set[str] = set()
-    if settings.abusive_words == PACKAGED:
+def abusive_words(source: str | os.PathLike[str] | Iterable[str] | None) -> tuple[str, ...]:
+    """The words to fold. ``source`` is "packaged", a file, the words themselves or None."""
+    if not source:
+        return ()
+    if source == PACKAGED:
         package = importlib.metadata.distribution("better-profanity")
-        words = _read_words(str(package.locate_file("better_profanity/profanity_wordlist.txt")))
-        words -= _IDENTITIES
-    elif settings.abusive_words:
-        words = _read_words(str(settings.abusive_words))
-    return TextOptions(tuple(sorted(words)), settings.drop_stop_words)
-
-
-def _read_words(path: str) -> set[str]:
-    if not Path(path).is_file():
-        raise InputError(f"--abusive-words takes {PACKAGED!r} or a file; {path} is neither.")
-    lines = TextSource(path, "utf-8").lines()
+        path = str(package.locate_file("better_profanity/profanity_wordlist.txt"))
+        return tuple(word for word in abusive_words(path) if word not in _IDENTITIES)
+    if isinstance(source, str | os.PathLike):
+        if not Path(source).is_file():
+            raise InputError(f"--abusive-words takes {PACKAGED!r} or a file; {source} is neither.")
+        lines: Iterable[str] = TextSource(str(source), "utf-8").lines()
+    else:
+        lines = source
     words = {unicodedata.normalize("NFKC", line).strip().lower() for line in lines} - {""}
     if not any(word.isalnum() for word in words):
-        raise InputError(f"{path} has no line with a single word. Write one word a line.")
-    return words
+        raise InputError(f"{source} has no line with a single word. Write one word a line.")
+    return tuple(sorted(words))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import a2text
+from a2text import research
 from experiments.kit.experiment import Experiment
 
 
@@ -30,7 +31,8 @@ def launcher(
         logging.basicConfig(format="%(message)s")
         try:
             experiment = Experiment(name, summary or "", _command(name, arguments), arguments)
-            study(experiment)
+            with research.keep_workers(arguments.jobs):
+                study(experiment)
         except a2text.InputError as error:
             parser.exit(2, f"{name}: {error}\n")
         experiment.finish()

@@ -4,7 +4,7 @@ import platform
 import re
 from pathlib import Path
 
-import joblib
+import loky
 import psutil
 
 
@@ -13,5 +13,5 @@ def hardware() -> str:
     named = description.exists() and re.search(r"model name\s*: (.+)", description.read_text())
     processor = named[1] if named else platform.machine()
     return (
-        f"{joblib.cpu_count()} cores of {processor}, {psutil.virtual_memory().total / 2**30:.0f} GB"
+        f"{loky.cpu_count()} cores of {processor}, {psutil.virtual_memory().total / 2**30:.0f} GB"
     )

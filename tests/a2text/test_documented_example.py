@@ -17,8 +17,9 @@ def test_the_example_of_adding_a_model_runs(tmp_path, monkeypatch):
     exec(code, names)
     run = names["run"]
     assert run.stack["members"] == ["tfidf", "averaged"]
-    assert run.metrics["members"]["averaged"]["roc_auc"] > 0.6
-    assert "<td>naive_bayes</td>" in (run.path / "report.html").read_text()
+    aucs = {name: scores["roc_auc"] for name, scores in run.metrics["members"].items()}
+    assert min(aucs.values()) > 0.6, aucs
+    assert "<td>svm</td>" in (run.path / "report.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -3,20 +3,42 @@ import subprocess
 import sys
 import time
 
+import joblib
+import numpy as np
+import psutil
 import pytest
 
-from a2text.runtime import prepare_worker
 from ensembles.errors import JobError
 from ensembles.jobs import Job
 from ensembles.local import LocalWorkers
 
-WORKERS = LocalWorkers(1, prepare_worker)
+WORKERS = LocalWorkers(1, os.getpid)
 
 
 def test_even_one_worker_is_another_process():
     results = dict(WORKERS.run([Job(key, "", os.getpid, ()) for key in range(5)]))
     assert sorted(results) == [0, 1, 2, 3, 4]
     assert os.getpid() not in results.values()
+
+
+def test_one_job_is_one_process_which_ends_when_closed():
+    def workers():
+        return {p.pid for p in psutil.Process().children() if "LokyProcess" in str(p.cmdline())}
+
+    before, one = workers(), LocalWorkers(1, os.getpid)
+    results = dict(one.run([Job(key, "", os.getpid, ()) for key in range(3)]))
+    assert workers() - before == set(results.values()) == {results[0]}
+    one.close()
+    assert not psutil.pid_exists(results[0])
+
+
+def test_a_mapped_array_is_shared_and_a_slice_of_it_keeps_its_values(tmp_path):
+    joblib.dump({"a": np.arange(5), "b": np.arange(10)}, tmp_path / "arrays")
+    whole = joblib.load(tmp_path / "arrays", mmap_mode="r")["b"]
+    jobs = [
+        Job(i, "", lambda a: (type(a), a.sum()), (one,)) for i, one in enumerate([whole, whole[8:]])
+    ]
+    assert dict(WORKERS.run(jobs)) == {0: (np.memmap, 45), 1: (np.ndarray, 17)}
 
 
 def test_an_error_names_the_job():

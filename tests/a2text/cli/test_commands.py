@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from a2text.runs import folder
+from a2text.store.layout import parse_arrays
 from ensembles.metrics import METRICS
 from tests import toy
 
@@ -21,7 +21,7 @@ def test_a_run_holds_its_scores_and_signals_and_no_pickle(toy_run):
     assert all(set(METRICS) <= set(metrics["members"][name]) for name in ("tfidf", "a2text"))
     signals = pd.read_csv(toy_run.path / "signals.csv", index_col="signal")
     assert signals.loc["run !!", ["direction", "folds_chosen", "effect_size"]].tolist() == [1, 2, 1]
-    assert all(folder.read_arrays(path) for path in toy_run.path.rglob("*.npz"))
+    assert all(parse_arrays(path.read_bytes()) for path in toy_run.path.rglob("*.npz"))
 
 
 def test_repeating_a_finished_run_prints_its_leaderboard(toy_file, toy_run, cli):
@@ -95,6 +95,9 @@ def test_evaluate_leaves_out_the_rows_that_were_trained_on(toy_run, tmp_path, cl
         ("predict RUN long.txt --out new", "row 2: the text has 100,001"),
         ("export RUN --out . --overwrite", "not an export"),
         ("export RUN --out RUN --overwrite", "overlaps the run"),
+        ("export RUN --out RUN/model --overwrite", "overlaps the run"),
+        ("predict RUN data.csv --out RUN/rows.parquet --overwrite", "overlaps the run"),
+        ("train RUN/rows.parquet --label target_0 --out RUN --overwrite", "is an input"),
     ],
 )
 def test_a_mistake_gets_one_message(toy_run, tmp_path, monkeypatch, cli, command, message):
@@ -102,7 +105,7 @@ def test_a_mistake_gets_one_message(toy_run, tmp_path, monkeypatch, cli, command
     toy.frame().to_csv("data.csv", index=False)
     toy.frame()[::2].to_csv("one_class.csv", index=False)
     (tmp_path / "long.txt").write_text("short\n" + "a" * 100_001)
-    status, out, err = cli(*(toy_run.path if word == "RUN" else word for word in command.split()))
+    status, out, err = cli(*(word.replace("RUN", str(toy_run.path)) for word in command.split()))
     assert (status, out, err.count("a2text: ")) == (2, "", 1)
     assert message in err
     assert not (tmp_path / "new").exists()

@@ -5,14 +5,14 @@ import sys
 import numpy as np
 import pytest
 
-from a2text.corpora.copies import copy_groups, fingerprint
+from a2text.corpora.copies import copy_groups, word_sets
 from tests import toy
 
 TEXT = "I just love waiting for the bus in the rain"
 
 
 def groups(texts):
-    return copy_groups(fingerprint(np.array(texts, object)))
+    return copy_groups(word_sets(np.array(texts, object)))
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import numpy as np
 
 from a2text.embeddings.authors import Owners, borrow_from_similar, fuse_by_cca
-from a2text.ragged import Ragged
+from a2text.text.ragged import Ragged
 
 
 def test_authors_with_one_vocabulary_get_like_vectors():

@@ -3,7 +3,7 @@ import pytest
 
 from a2text.embeddings.glove import cooccurrences
 from a2text.embeddings.words import train_word_vectors
-from a2text.ragged import Ragged
+from a2text.text.ragged import Ragged
 
 
 @pytest.mark.parametrize("method", ["word2vec", "glove"])

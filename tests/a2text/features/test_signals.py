@@ -4,9 +4,9 @@ import tensorflow as tf
 from scipy import stats
 
 from a2text.features.chi_squared import choose_signals, signal_tests
-from a2text.ragged import Ragged
 from a2text.text.analysis import TextAnalysis
 from a2text.text.options import AS_WRITTEN
+from a2text.text.ragged import Ragged
 
 TARGETS = (np.arange(400) < 200).astype(float)[:, None]
 

@@ -8,13 +8,15 @@ from a2text import InputError
 from a2text.files.reading import open_table
 from a2text.files.table import Table
 from a2text.files.writing import write_rows
+from a2text.store.replacing import replacing_file
 
 TEXTS = ["=1+1", "@bob hi", "+SUM(A1)", "-1", "a\rb\x07", "plain"]
 
 
 def write(path, rows):
     source = Table("", ["=text", "n"], lambda: enumerate(rows))
-    write_rows(path, source.columns, rows, source, [])
+    with replacing_file(path) as partial:
+        write_rows(partial, source.columns, rows, source, [])
     return path
 
 

@@ -1,22 +1,27 @@
 """What every member must do."""
 
+import re
+import typing
+
 import numpy as np
 import pytest
 import tensorflow as tf
+from scipy.special import expit
 
-from a2text.corpora.labels import Label
-from a2text.fields import corpus_fields, tensor_batches
-from a2text.members.table import assemble
-from a2text.runs.fold_jobs import (
+from a2text.inference.saved_model import build_model
+from a2text.members.encoder import PretrainedEncoder
+from a2text.members.registry import MEMBERS
+from a2text.settings import Settings
+from a2text.store.layout import write_files
+from a2text.text.fields import corpus_fields, tensor_batches
+from a2text.training.fold_jobs import (
     HELD_OUT_LOGITS,
     SECONDS,
     FoldedCorpus,
     fit_member,
     fit_word_vectors,
 )
-from a2text.runs.serving import save_model
-from a2text.settings import MEMBERS, Settings
-from ensembles.combining import Combiner
+from a2text.training.member_set import assemble
 from ensembles.metrics import roc_auc
 from tests import toy
 from tests.pretrained import save_hub_module
@@ -40,12 +45,14 @@ def rows_with_cue(held_out_seed=0):
     return inputs, targets.astype(np.float32)
 
 
-def fit(team, inputs, targets):
-    (member,) = team.members.values()
-    fields = corpus_fields(member.reads, inputs, team.text_path)
-    corpus = FoldedCorpus(fields, targets, np.arange(ROWS), np.where(HELD_OUT, 0, 1))
-    vectors = fit_word_vectors(corpus, 0, "word2vec", 0) if member.uses_word_vectors else {}
-    return fields, fit_member(corpus, 0, member, vectors, {}, seed=0)
+def fit(members, inputs, targets, fold=0):
+    (member,) = members.members.values()
+    fields = corpus_fields(member.reads, inputs, members.pipeline)
+    corpus = FoldedCorpus(
+        fields, targets, np.arange(ROWS), np.where(HELD_OUT, 0, 1 + (np.arange(ROWS) < 170))
+    )
+    vectors = fit_word_vectors(corpus, fold, "word2vec", 0) if member.uses_word_vectors else {}
+    return fields, fit_member(corpus, fold, member, vectors, {}, seed=fold)
 
 
 @pytest.fixture(scope="module", params=MEMBERS)
@@ -55,9 +62,9 @@ def fitted(request, tmp_path_factory):
         settings = Settings(encoder=request.getfixturevalue("tiny_encoder"))
     if request.param == "hub":
         settings = Settings(hub=save_hub_module(tmp_path_factory.mktemp("hub")))
-    team = assemble([request.param], settings)
+    members = assemble([request.param], settings)
     inputs, targets = rows_with_cue()
-    return team, inputs, targets, *fit(team, inputs, targets)
+    return members, inputs, targets, *fit(members, inputs, targets)
 
 
 def test_it_learns_a_planted_cue_for_each_label(fitted):
@@ -68,29 +75,41 @@ def test_it_learns_a_planted_cue_for_each_label(fitted):
 
 
 def test_held_out_rows_change_nothing_that_is_fitted(fitted):
-    team, _, _, _, state = fitted
+    members, _, _, _, state = fitted
     inputs, targets = rows_with_cue(held_out_seed=1)
     targets[HELD_OUT] = 1 - targets[HELD_OUT]
-    _, again = fit(team, inputs, targets)
+    _, again = fit(members, inputs, targets)
     assert (again[HELD_OUT_LOGITS] != state[HELD_OUT_LOGITS]).any()
     for name in state.keys() - {HELD_OUT_LOGITS, SECONDS}:
         np.testing.assert_array_equal(again[name], state[name], err_msg=name)
 
 
-def test_its_export_agrees_on_any_text_alone_or_in_a_batch(fitted, tmp_path):
-    team, inputs, _, fields, state = fitted
-    (member,) = team.members.values()
-    combiners = [Combiner("logistic", np.ones(1), 0.0, 0.5)] * 2
-    labels = [Label(name, name, 1, 0) for name in "ab"]
+def test_it_describes_itself_with_typed_options_and_named_weights(fitted):
+    members, _, _, _, state = fitted
+    ((name, member),) = members.members.items()
+    assert members.describe()[name]["options"].keys() == member.options().keys() != set()
+    for option, hint in member.option_types().items():
+        kind = typing.get_args(hint)[0]
+        assert isinstance(member.options()[option], typing.get_origin(kind) or kind), option
+    assert not [key for key in state if re.search(r"(weight|variable)(_\d+)?$", key)]
+
+
+def mean_logits(member, states, batch):
+    """An encoder averages its folds' weights, and every other member their logits."""
+    if isinstance(member, PretrainedEncoder):
+        weights = {name for name in states[0] if "/" in name}
+        states = [{name: np.mean([state[name] for state in states], 0) for name in weights}]
+    return np.mean([member.scorer([state])(batch) for state in states], 0)
+
+
+def test_its_export_averages_its_folds_on_any_text_alone_or_in_a_batch(fitted, tmp_path):
+    members, inputs, targets, fields, state = fitted
+    (member,) = members.members.values()
+    states = [state, fit(members, inputs, targets, fold=2)[1]]
     weights = {"only": np.ones(2, np.float32)}
-    save_model(
+    write_files(
         tmp_path,
-        {"only": (member, [state, state])},
-        weights,
-        combiners,
-        labels,
-        [*inputs],
-        team.text_path,
+        build_model({"only": (member, states)}, weights, [0, 0], [*inputs], members.pipeline),
     )
     loaded = tf.saved_model.load(str(tmp_path))
 
@@ -102,7 +121,8 @@ def test_its_export_agrees_on_any_text_alone_or_in_a_batch(fitted, tmp_path):
     batch = next(tensor_batches({name: fields[name] for name in member.reads}, rows, len(rows)))
     together = serve(rows)
     assert np.isfinite(together).all()
-    assert together == pytest.approx(tf.sigmoid(member.scorer([state])(batch)).numpy(), abs=1e-5)
+    assert together == pytest.approx(expit(mean_logits(member, states, batch)), abs=1e-5)
+    assert together != pytest.approx(expit(member.scorer([state])(batch).numpy()), abs=1e-4)
     assert np.concatenate([serve([row]) for row in rows]) == pytest.approx(together, abs=1e-5)
     assert serve(rows[:0]).shape == (0, 2)
 

@@ -6,17 +6,17 @@ import pytest
 import tensorflow as tf
 
 import a2text
-from a2text.distilling.teacher import Teacher
-from a2text.fields import TextPath, corpus_fields, to_tensors
 from a2text.members.encoder import LOWER_STATES, TOKENS, PretrainedEncoder
 from a2text.pretrained.loading import open_preset, read_preset
+from a2text.text.fields import TextPipeline, corpus_fields, to_tensors
+from a2text.training.distilling.teacher import Teacher
 from tests import toy
-from tests.pretrained import save_encoder
+from tests.pretrained import save_encoder, save_hub_module
 
 
 def tokenised(tokenizer, **columns):
     inputs = {role: np.array(values, object) for role, values in columns.items()}
-    return corpus_fields([TOKENS], inputs, TextPath(modules={TOKENS: tokenizer}))
+    return corpus_fields([TOKENS], inputs, TextPipeline(makers={TOKENS: tokenizer}))
 
 
 @pytest.mark.parametrize("family", ["Bert", "DistilBert", "Roberta"])
@@ -29,7 +29,7 @@ def test_the_unpadded_layers_agree_with_keras_hub(family, tmp_path):
     expected = backbone({name: padded[name].to_tensor() for name in backbone.input})
     expected = expected["sequence_output"] if family == "Bert" else expected
     expected = tf.RaggedTensor.from_tensor(expected, ids.row_lengths()).values
-    found = PretrainedEncoder(checkpoint, frozen=2).cache(fields)[LOWER_STATES].values
+    found = PretrainedEncoder(checkpoint, tuned_layers=0).cache(fields)[LOWER_STATES].values
     # The cache is in half precision.
     np.testing.assert_allclose(found, expected, atol=0.03)
 
@@ -58,8 +58,38 @@ def test_a_run_with_frozen_layers_learns_and_outlives_its_encoder(tmp_path):
 def test_a_stack_with_an_encoder_is_distilled(tiny_encoder, tmp_path):
     settings = a2text.Settings(members=("stats_mlp", "encoder"), folds=2, encoder=tiny_encoder)
     run = a2text.train(toy.corpus(400), tmp_path / "run", settings, jobs=1)
-    assert Teacher(run).without("encoder").names == ["stats_mlp"]
+    assert Teacher(run, run.rows(), tmp_path).quick.names == ["stats_mlp"]
     assert a2text.distill(run, tmp_path / "student").metrics["stack"]["accuracy"] > 0.95
+
+
+def test_an_unfinished_encoder_may_be_swapped_and_a_finished_one_may_not(
+    small_run, toy_file, tiny_encoder, tmp_path, cli, monkeypatch
+):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    run, other = (
+        shutil.copytree(small_run.path, tmp_path / "run"),
+        save_encoder(tmp_path / "a", layers=1),
+    )
+    command = ("train", toy_file, "--out", run, "--folds", 2, "--members", "stats_mlp,encoder")
+    with monkeypatch.context() as patch:
+        patch.setattr("a2text.training.results.run_results", interrupt)
+        assert cli(*command, "--encoder", tiny_encoder)[0] == 130
+    assert cli(*command, "--encoder", other)[0] == 0
+    assert a2text.load(run).encoder == other
+    assert not any(name.startswith("layer_1") for name in np.load(run / "folds/encoder/0.npz"))
+    assert "another --encoder" in cli(*command, "--encoder", tiny_encoder)[2]
+
+
+def test_a_hub_module_is_known_by_its_content(toy_file, tmp_path, cli):
+    module = shutil.move(save_hub_module(tmp_path / "plain"), tmp_path / "hub [1]")
+    command = ("train", toy_file, "--out", tmp_path / "run", "--folds", 2, "--members", "hub")
+    assert cli(*command, "--hub", module)[0] == 0
+    shutil.rmtree(module)
+    shutil.move(save_hub_module(tmp_path / "plain", seed=5), module)
+    assert "another --hub" in cli(*command, "--hub", module)[2]
+    assert "has changed since" in cli("distill", tmp_path / "run", "--out", tmp_path / "small")[2]
 
 
 @pytest.mark.parametrize(

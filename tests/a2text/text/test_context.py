@@ -1,13 +1,12 @@
 import numpy as np
 
-from a2text.fields import TextPath, corpus_fields
 from a2text.settings import Settings
 from a2text.text.context import MAX_TURNS, NOBODY
-from a2text.text.options import text_options
+from a2text.text.fields import TextPipeline, corpus_fields
 
 
 def fields(names, settings=None, **columns):
-    path = TextPath(text_options(settings or Settings()))
+    path = TextPipeline((settings or Settings()).text_options())
     return corpus_fields(names, {role: np.array(v, object) for role, v in columns.items()}, path)
 
 

@@ -1,0 +1,79 @@
+"""What a run keeps of its training rows: enough to know a copy, and too little to read one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from a2text.corpora.copies import MIN_WORDS, WordSets
+
+# Runs store these hashes, so a change here needs a migration.
+_MINIMA, _BANDS, _MINIMA_PER_BAND, _BANDS_TO_MATCH = 96, 48, 7, 2
+_ROWS_TOGETHER = 100_000
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    """A hash of each whole text, and MinHash bands that each mix seven draws of its words.
+
+    No word is hashed alone. Each band is sorted by itself, so nothing ties one to another, or
+    to a row. Only someone who has most of a text's words can confirm that it was there.
+    """
+
+    keys: np.ndarray
+    # [bands, texts]
+    bands: np.ndarray
+
+    @classmethod
+    def of(cls, texts: WordSets) -> "Fingerprints":
+        """The fingerprints of ``texts``."""
+        keys, first = np.unique(texts.keys, return_index=True)
+        parts = [bands for _, bands in _bands(texts, first)]
+        return cls(keys, _joined(parts))
+
+    def __add__(self, other: "Fingerprints") -> "Fingerprints":
+        return Fingerprints(np.union1d(self.keys, other.keys), _joined([self.bands, other.bands]))
+
+    def seen(self, texts: WordSets) -> np.ndarray:
+        """Which of ``texts`` are copies or near copies of the fingerprinted ones."""
+        found = np.isin(texts.keys, self.keys)
+        for rows, bands in _bands(texts, np.flatnonzero(~found)) if self.bands.size else ():
+            matches = sum(
+                known[np.searchsorted(known, band) % len(known)] == band
+                for known, band in zip(self.bands, bands, strict=True)
+            )
+            found[rows] = matches >= _BANDS_TO_MATCH
+        return found
+
+
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    bands = np.hstack([np.zeros((_BANDS, 0), np.uint32), *parts])
+    bands.sort(axis=1)
+    return bands
+
+
+def _mixed(values: np.ndarray) -> np.ndarray:
+    """SplitMix64. NumPy's own generators may change between releases."""
+    values = (values ^ values >> 30) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ values >> 27) * np.uint64(0x94D049BB133111EB)
+    return values ^ values >> 31
+
+
+def _bands(texts: WordSets, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Those of ``rows`` that are long enough to have near copies, in lots, with their bands."""
+    rows = rows[texts.words.lengths()[rows] >= MIN_WORDS]
+    salts = _mixed(np.arange(1, _BANDS * _MINIMA + 1, dtype=np.uint64) * _ODD)
+    drawn = np.argsort(salts.reshape(_BANDS, _MINIMA), axis=1)[:, :_MINIMA_PER_BAND]
+    for start in range(0, len(rows), _ROWS_TOGETHER):
+        lot = rows[start : start + _ROWS_TOGETHER]
+        words = texts.words[lot]
+        vocabulary, which = np.unique(words.values.astype(np.uint64), return_inverse=True)
+        minima = np.stack(
+            [
+                np.minimum.reduceat(_mixed(vocabulary + salt)[which], words.row_splits[:-1])
+                for salt in salts[:_MINIMA]
+            ]
+        )
+        bands = [_mixed(minima[some].sum(0, dtype=np.uint64)) >> 32 for some in drawn]
+        yield lot, np.array(bands, np.uint32)

@@ -1,0 +1,1 @@
+"""Using a finished run: its SavedModel, predicting, evaluating and explaining."""

@@ -1,0 +1,58 @@
+"""Scoring a run on labelled rows, apart from those that it was trained on."""
+
+import logging
+
+import numpy as np
+
+from a2text.corpora.columns import Columns
+from a2text.corpora.corpus import Corpus
+from a2text.corpora.loading import Source, load_corpus
+from a2text.corpora.sources import TrainingSchema
+from a2text.inference.run import Run
+from a2text.store.layout import TRAINED_ROWS
+from ensembles.metrics import Scores, pairwise_scores, scores
+
+log = logging.getLogger(__name__)
+
+
+def load_for(run: Run, data: Source, columns: Columns | None = None) -> Corpus:
+    """Read labelled rows with the run's columns and label values."""
+    return load_corpus(data, columns, TrainingSchema(run.columns, run.labels))
+
+
+def evaluate(run: Run, data: Source | Corpus, columns: Columns | None = None) -> Scores:
+    """Score a run on labelled rows, leaving out any that it was trained on.
+
+    Args:
+        run: A finished run.
+        data: A file, a named corpus or a ``Corpus``.
+        columns: How to read a file. The default is as the run read its own.
+
+    Returns:
+        ``accuracy``, ``roc_auc``, ``precision``, ``recall``, ``f1`` and ``ece`` on the unseen
+        ``rows``. ``seen_rows`` counts those left out, and ``all_rows`` has the scores with them.
+        ``seen_rows`` is None if the run's record of its rows was deleted.
+
+    >>> evaluate(run, "test.csv")["f1"]
+    """
+    corpus = (
+        data.labelled_as(run.labels) if isinstance(data, Corpus) else load_for(run, data, columns)
+    )
+    run.note_missing_context(corpus.inputs)
+    probability = run.probabilities(corpus.inputs)
+
+    def score(targets: np.ndarray) -> Scores:
+        alone = scores(targets, probability, probability >= run.thresholds, corpus.label_names)
+        return alone | pairwise_scores(corpus.pairs, targets, probability)
+
+    targets = corpus.scored_targets
+    if (trained_on := run.fingerprints()) is None:
+        log.warning(
+            "The run's %s was deleted, so rows that it was trained on cannot be left out. Any such "
+            "rows inflate these scores.",
+            TRAINED_ROWS,
+        )
+        return score(targets) | {"seen_rows": None, "all_rows": score(targets)}
+    seen = trained_on.seen(corpus.word_sets)
+    unseen = score(np.where(seen[:, None], np.nan, targets))
+    return unseen | {"seen_rows": int(seen.sum()), "all_rows": score(targets)}

@@ -1,0 +1,83 @@
+"""Why a text got its score, measured on the served model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy.special import logit
+
+from a2text.corpora.columns import read_inputs
+from a2text.errors import InputError
+from a2text.inference.run import Run
+
+Explanation = dict[str, Any]
+
+# A longer text is tested in runs of words, so that the work stays linear in its length.
+_MAX_PIECES = 100
+
+
+def explain(run: Run, text: str, context: Mapping[str, Any] | None = None) -> Explanation:
+    """Find which words and signals made a text's score.
+
+    Args:
+        run: A finished run.
+        text: The text to score.
+        context: Its ``parent``, ``author`` or ``forum``.
+
+    Returns:
+        Its ``probability`` and ``prediction``, the score of each of the ``members``, its
+        ``signals``, and its ``words``. A word's ``effect`` is how far the log-odds fall when it is
+        left out. With several labels, each one's findings are under ``labels``.
+
+    >>> explain(run, "Oh great, another Monday.")["words"]
+    """
+    given = {"text": text} | {role: v for role, v in (context or {}).items() if v is not None}
+    row = read_inputs("The input", [(1, list(given.values()))], {r: i for i, r in enumerate(given)})
+    words = row["text"][0].split()
+    if not words:
+        raise InputError("There is no text to explain.")
+    run.note_missing_context(row)
+    size = -(-len(words) // _MAX_PIECES)
+    starts = range(0, len(words), size)
+    texts = row["text"] + [" ".join(words[:start] + words[start + size :]) for start in starts]
+    probability = run.probabilities(
+        {role: v * len(texts) for role, v in row.items()} | {"text": texts}
+    )
+    odds = logit(probability.astype(np.float64).clip(1e-12, 1 - 1e-8))
+    members, signals = run.member_probabilities(row), _fired_signals(run, row["text"][0])
+    found = {
+        label.name: {
+            "probability": float(probability[0, i]),
+            "prediction": label.positive
+            if probability[0, i] >= run.thresholds[i]
+            else label.negative,
+            "members": {name: float(scores[0, i]) for name, scores in members.items()},
+            "words": [
+                {
+                    "word": " ".join(words[start : start + size]),
+                    "effect": float(odds[0, i] - without),
+                }
+                for start, without in zip(starts, odds[1:, i], strict=True)
+            ],
+            "signals": [
+                {key: signal[key] for key in ("signal", "direction", "effect_size")}
+                for signal in signals
+                if signal["label"] == label.name
+            ],
+        }
+        for i, label in enumerate(run.labels)
+    }
+    return {"text": row["text"][0]} | ({"labels": found} if len(found) > 1 else found.popitem()[1])
+
+
+def _fired_signals(run: Run, text: str) -> list[dict[str, Any]]:
+    """The side signals in the text that passed the run's chi-squared test."""
+    if (table := run.signals()) is None:
+        return []
+    from a2text.features.chi_squared import FALSE_DISCOVERY_RATE
+    from a2text.text.fields import SIGNAL_GLOSSARY, corpus_fields
+
+    fired = corpus_fields(["signals"], {"text": np.array([text], object)})[SIGNAL_GLOSSARY].values()
+    return table[table["signal"].isin(fired) & (table["q"] <= FALSE_DISCOVERY_RATE)].to_dict(
+        "records"
+    )

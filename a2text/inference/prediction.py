@@ -1,0 +1,76 @@
+"""Scoring a file of any size, a chunk at a time."""
+
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from a2text.corpora.columns import Columns, input_columns, read_inputs
+from a2text.corpora.labels import Label
+from a2text.corpora.sources import TrainingSchema, open_source
+from a2text.files.table import Row, Table
+from a2text.files.writing import write_rows
+from a2text.inference.run import Run
+from a2text.store.replacing import replacing_file
+
+_CHUNK_ROWS, _CHUNK_CHARACTERS = 8192, 4_000_000
+
+
+def predict_file(run: Run, source: str, columns: Columns, out: Path | None, progress: bool) -> None:
+    """Write every input row, in order, with its probability and prediction."""
+    table, columns = open_source(source, columns, TrainingSchema(run.columns, run.labels), False)
+    indices = input_columns(table, columns, run.columns)
+    run.note_missing_context(indices)
+    total = None
+    if table.rereadable:
+        # A bad row is refused now, not after an hour of scoring.
+        total = sum(len(read_inputs(table.name, c, indices)["text"]) for c in _chunks(table))
+
+    suffixes = [f"_{label.name}" for label in run.labels] if len(run.labels) > 1 else [""]
+    added = [kind + suffix for suffix in suffixes for kind in ("probability", "prediction")]
+    kept = []
+    for name in table.columns:
+        while name in added or (name.startswith("input_") and name in kept):
+            name = f"input_{name}"
+        kept.append(name)
+    types = [kind for label in run.labels for kind in (float, _value_type(label))]
+
+    def scored_rows() -> Iterator[list[Any]]:
+        with tqdm(total=total, desc="Scoring", unit="row", delay=10, disable=not progress) as bar:
+            for chunk in _chunks(table):
+                inputs = read_inputs(table.name, chunk, indices)
+                for (_, cells), results in zip(chunk, _results(run, inputs), strict=True):
+                    yield [*cells, *results]
+                bar.update(len(chunk))
+
+    with replacing_file(out) if out else nullcontext() as partial:
+        write_rows(partial, kept + added, scored_rows(), table, types)
+
+
+def _value_type(label: Label) -> type:
+    return type(label.positive) if type(label.positive) is type(label.negative) else str
+
+
+def _results(run: Run, inputs: dict[str, list[str]]) -> Iterator[tuple[Any, ...]]:
+    probability = run.probabilities(inputs)
+    columns: list[list[Any]] = []
+    for label, scores, threshold in zip(run.labels, probability.T, run.thresholds, strict=True):
+        columns.append(scores.astype(np.float64).round(7).tolist())
+        columns.append([label.positive if yes else label.negative for yes in scores >= threshold])
+    for text, results in zip(inputs["text"], zip(*columns, strict=True), strict=True):
+        yield results if text else (None,) * len(results)
+
+
+def _chunks(table: Table) -> Iterator[list[Row]]:
+    chunk, size = [], 0
+    for row in table.rows():
+        chunk.append(row)
+        size += sum(len(cell) for cell in row[1] if isinstance(cell, str))
+        if len(chunk) == _CHUNK_ROWS or size > _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

@@ -1,0 +1,259 @@
+"""A finished run: its description, its scores and its SavedModel."""
+
+import dataclasses
+import io
+import logging
+import os
+import shutil
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from a2text.corpora.corpus import Corpus
+from a2text.corpora.fingerprints import Fingerprints
+from a2text.corpora.labels import Label
+from a2text.errors import InputError
+from a2text.runtime.forks import require_working_tensorflow
+from a2text.store import layout
+from a2text.store.exporting import write_export
+from a2text.store.folds import fold_files
+from a2text.store.layout import Files
+from a2text.store.migrations import migrate_fingerprints
+from a2text.store.publishing import new_run
+from a2text.store.reading import holds_no_text, read_run
+from a2text.store.records import Records, model_files
+from a2text.store.rows import read_rows
+from a2text.store.scratch import Scratch
+from a2text.text.batching import map_batches
+
+log = logging.getLogger(__name__)
+
+Inputs = Mapping[str, Sequence[str] | np.ndarray]
+
+
+class Run:
+    """A finished run. Its model is read at once, so its folder may then move, change or go.
+
+    Args:
+        path: The run's folder.
+
+    Attributes:
+        metrics: Out-of-fold scores of the ``stack`` and of each of its ``members``.
+        description: The settings, data, package versions and members that it was trained with.
+        stack: The combiners, and which members are ``served``.
+
+    Raises:
+        InputError: If the folder is not a run, or the run is unfinished or damaged.
+
+    >>> run = Run("runs/tweets")
+    >>> run.probabilities({"text": ["Oh great, another Monday."]})
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._open(read_run(Path(path)), path)
+        self.path = Path(path).absolute()
+
+    @classmethod
+    def from_files(cls, files: Files) -> "Run":
+        """The run that ``files`` hold, as ``Run.files`` gives them."""
+        run = cls.__new__(cls)
+        run._open(files, "this pickle")
+        return run
+
+    def _open(self, files: Files, where: object) -> None:
+        records = Records.parse(files, where)
+        self._files, self._scratch = files, None
+        self.description, self.stack, self.metrics = vars(records).values()
+        try:
+            self._labels = records.labels()
+            self._columns = dict(self.description["data"]["columns"])
+            self._thresholds = np.array([part["threshold"] for part in self.stack["combiners"]])
+        except (KeyError, TypeError, AttributeError):
+            raise layout.damaged(where, f"{layout.RUN} or {layout.STACK}") from None
+
+    @cached_property
+    def path(self) -> Path:
+        """Its folder. An unpickled run is given a temporary one."""
+        scratch = Scratch()
+        layout.write_files(scratch.path, self._files)
+        self.own(scratch)
+        return scratch.path
+
+    def own(self, scratch: Scratch) -> None:
+        """Keep the temporary folder ``scratch`` for as long as this run."""
+        self._scratch = scratch  # type: ignore[assignment]
+
+    @property
+    def labels(self) -> list[Label]:
+        """Each label's ``name`` and its ``positive`` and ``negative`` values, in output order."""
+        return list(self._labels)
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The column that each role was read from in training."""
+        return dict(self._columns)
+
+    @property
+    def thresholds(self) -> np.ndarray:
+        """The probability from which each label is predicted.
+
+        New ones reach predictions, ``export``, ``copy_to`` and pickles, but not ``metrics``.
+        """
+        return self._thresholds
+
+    @thresholds.setter
+    def thresholds(self, values: Any) -> None:
+        wanted = np.array(values, np.float64).ravel()
+        if len(wanted) not in (1, len(self._labels)) or not ((wanted >= 0) & (wanted <= 1)).all():
+            raise InputError(f"thresholds takes one number from 0 to 1 a label; got {values!r}.")
+        self._thresholds = np.resize(wanted, len(self._labels))
+
+    def out_of_fold(self) -> dict[str, np.ndarray]:
+        """Arrays by training row: ``fold``, ``targets``, ``probability`` and ``decision``.
+
+        Each member has its own ``probability_<member>``, ``decision_<member>`` and
+        ``logits_<member>``.
+        """
+        if layout.OUT_OF_FOLD not in self._files:
+            raise InputError(f"This needs the run's {layout.OUT_OF_FOLD}, which was deleted.")
+        return layout.parse_arrays(self._files[layout.OUT_OF_FOLD])
+
+    def rows(self) -> Corpus:
+        """The training rows, which are read from the run's folder."""
+        if not self._folder_is_current():
+            raise InputError(f"This needs the run's rows, and {self.path} has gone or changed.")
+        return read_rows(self.path, self.columns, self.labels)
+
+    def fingerprints(self) -> Fingerprints | None:
+        """Those of the training rows, or None if every file that shows them was deleted."""
+        if layout.TRAINED_ROWS in self._files:
+            return migrate_fingerprints(layout.parse_arrays(self._files[layout.TRAINED_ROWS]))
+        # A student keeps only the rows that it was scored on.
+        if "teacher" in self.metrics or not (self.path / layout.ROWS).exists():
+            return None
+        return Fingerprints.of(self.rows().word_sets)
+
+    def signals(self) -> pd.DataFrame | None:
+        """The chi-squared test of each side signal, if the run has one."""
+        if layout.SIGNALS not in self._files:
+            return None
+        content = io.BytesIO(self._files[layout.SIGNALS])
+        return pd.read_csv(content, dtype={"label": str}, keep_default_na=False)
+
+    def note_missing_context(self, found: Collection[str]) -> None:
+        """Warn of the roles that the run was trained with, and that are not among ``found``."""
+        missing = [f"{role} ({name!r})" for role, name in self.columns.items() if role not in found]
+        if missing:
+            log.warning("No column for %s: scoring without that context.", " or ".join(missing))
+
+    @cached_property
+    def _model(self) -> tuple[Any, Any]:
+        """The loaded SavedModel, and the folder that holds its assets."""
+        import tensorflow as tf
+        import tensorflow_text  # noqa: F401  (registers the ops that the model uses)
+
+        from a2text.runtime.memory_folder import MemoryFolder
+
+        folder = MemoryFolder(model_files(self._files))
+        model = tf.saved_model.load(folder.path)
+        folder.drop_variables()
+        return model, folder
+
+    def probabilities(self, inputs: Inputs) -> np.ndarray:
+        """Calibrated probabilities from the SavedModel.
+
+        Args:
+            inputs: The strings of ``text``, and of any of ``parent``, ``author`` and ``forum``.
+                Context that is not given counts as blank.
+
+        Returns:
+            An array ``[rows, labels]``.
+        """
+        return self._call("serving_default", inputs, ["probability"])["probability"]
+
+    def member_probabilities(self, inputs: Inputs) -> dict[str, np.ndarray]:
+        """For the same ``inputs``, each served member's own probabilities, uncalibrated."""
+        return self._call("members", inputs, self.stack["served"])
+
+    def _call(self, signature: str, inputs: Inputs, outputs: list[str]) -> dict[str, np.ndarray]:
+        require_working_tensorflow()
+        rows = len(inputs["text"])
+        columns = {
+            role: np.asarray(inputs[role] if role in inputs else [""] * rows, object)
+            for role in self.columns
+        }
+        serve = self._model[0].signatures[signature]
+
+        def score(batch: dict[str, np.ndarray]) -> np.ndarray:
+            found = serve(**batch)
+            return np.stack([found[name] for name in outputs], 1)
+
+        return dict(zip(outputs, map_batches(score, columns).swapaxes(0, 1), strict=True))
+
+    def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write the SavedModel, with the run's present thresholds.
+
+        Args:
+            path: The folder that will hold ``saved_model.pb``.
+            overwrite: Replace an earlier export there. Any other files in the folder stay.
+        """
+        self.require_apart(Path(path))
+        model = {n: c for n, c in self._files.items() if n.startswith(f"{layout.MODEL}/")}
+        write_export(Path(path), model_files(self._records().sealed(model)), overwrite)
+
+    def copy_to(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
+        """Write the run to another folder, with its present thresholds.
+
+        Args:
+            path: The new run folder.
+            overwrite: Replace an earlier run there. Any other files in the folder stay.
+        """
+        self.require_apart(Path(path))
+        with new_run(Path(path), overwrite) as staging:
+            files, originals = self.files(), {}
+            if self._folder_is_current():
+                names = {layout.ROWS, layout.REPORT} & self.stack["checksums"].keys()
+                originals = {n: self.path / n for n in names if (self.path / n).is_file()}
+                files |= {name: source.read_bytes() for name, source in originals.items()}
+                for name in fold_files(self.path):
+                    (staging / name).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(self.path / name, staging / name)
+            else:
+                log.warning("%s has gone or changed: saving without rows or folds.", self.path)
+            layout.write_files(staging, self._records().sealed(files))
+            # Rows that were kept private stay so.
+            for name, source in originals.items():
+                (staging / name).chmod(source.stat().st_mode & 0o777 | 0o200)
+
+    def files(self) -> Files:
+        """All that a pickle carries: the model and its scores, but no rows, report or folds."""
+        files = {name: content for name, content in self._files.items() if holds_no_text(name)}
+        if layout.TRAINED_ROWS in files:
+            seen = migrate_fingerprints(layout.parse_arrays(files[layout.TRAINED_ROWS]))
+            files[layout.TRAINED_ROWS] = layout.array_bytes(dataclasses.asdict(seen))
+        return self._records().sealed(files)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Run.from_files, (self.files(),)
+
+    def require_apart(self, target: Path) -> None:
+        """Refuse an output folder ``target`` that is this run's folder, or holds it."""
+        holds = "path" in vars(self) and self.path.resolve().is_relative_to(target.resolve())
+        if holds and self._folder_is_current():
+            raise InputError(f"{target} overlaps the run itself. Choose another folder.")
+
+    def _records(self) -> Records:
+        combiners = [
+            combiner | {"threshold": float(threshold)}
+            for combiner, threshold in zip(self.stack["combiners"], self.thresholds, strict=True)
+        ]
+        return Records(self.description, self.stack | {"combiners": combiners}, self.metrics)
+
+    def _folder_is_current(self) -> bool:
+        """Whether the folder still holds this run. Its stack.json has every checksum."""
+        path = self.path / layout.STACK
+        return path.is_file() and path.read_bytes() == self._files[layout.STACK]

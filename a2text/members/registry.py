@@ -1,0 +1,71 @@
+"""The built-in members. It imports no TensorFlow, so that a mistake is answered at once."""
+
+import importlib
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from a2text.members.base import BaseMember
+
+# Each has the members of those before it.
+PRESETS = ("fast", "default", "best")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What must be known of a member before it is imported. Its options are on its class."""
+
+    # Its class, under a2text.members.
+    path: str
+    # The first preset that has it.
+    preset: str | None
+    # It needs one of these roles, and a preset has it only when one is there.
+    needs: tuple[str, ...] = ()
+    # The settings that only it has a use for. Giving the one of its own name adds it to a preset.
+    settings: tuple[str, ...] = ()
+    # Modules of the extra that has its name.
+    imports: tuple[str, ...] = ()
+    # It takes about ten times as long over a row as the others.
+    slow_to_score: bool = False
+
+    def is_in(self, preset: str) -> bool:
+        """Whether ``preset`` has this member."""
+        return self.preset in PRESETS[: PRESETS.index(preset) + 1]
+
+    def suits(self, roles: Collection[str]) -> bool:
+        """Whether a corpus with these ``roles`` has the context that this member needs."""
+        return not self.needs or any(role in roles for role in self.needs)
+
+    def load(self) -> "type[BaseMember]":
+        """The member's class. This imports TensorFlow."""
+        module, name = self.path.split(".")
+        return getattr(importlib.import_module(f"a2text.members.{module}"), name)
+
+
+_NAMES, _PARENT = ("author", "forum"), ("parent",)
+
+# Cheapest to train first, after the one that a run under a time limit cannot do without.
+MEMBERS = {
+    "tfidf": Entry("tfidf.Tfidf", "fast"),
+    "history": Entry("history.History", "fast", _NAMES),
+    "parent_tfidf": Entry("parent_tfidf.ParentTfidf", "fast", _PARENT),
+    "stats_mlp": Entry("stats_mlp.StatsMLP", "default"),
+    "hub": Entry("hub.HubHead", None, settings=("hub",), imports=("tensorflow_hub",)),
+    "a2text": Entry("a2text_net.A2TextNet", "fast"),
+    "word_cnn": Entry("word_cnn.WordCNN", "default"),
+    "word_rnn": Entry("word_rnn.WordRNN", "default"),
+    "thread": Entry("thread.Thread", "default", _PARENT),
+    "cascade": Entry(
+        "cascade.Cascade", "default", _NAMES, settings=("essays", "essays_encoding", "history")
+    ),
+    "char_cnn": Entry("char_cnn.CharCNN", "default"),
+    "char_rnn": Entry("char_rnn.CharRNN", "default"),
+    "encoder": Entry(
+        "encoder.PretrainedEncoder",
+        "best",
+        settings=("encoder", "tuned_layers"),
+        imports=("keras_hub", "safetensors", "huggingface_hub"),
+        slow_to_score=True,
+    ),
+}

@@ -1,1 +1,0 @@
-"""Training a run, its folder, and using it."""

@@ -1,0 +1,1 @@
+"""The state of the whole process: TensorFlow's settings, memory and forks."""

@@ -1,0 +1,1 @@
+"""The run folder and the export on disk: their layout, locks, replacing and migrations."""

@@ -1,0 +1,129 @@
+"""From a finished run to a run of one student."""
+
+import logging
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import expit
+
+from a2text.corpora.columns import Columns
+from a2text.corpora.copies import overlap
+from a2text.corpora.corpus import Corpus, merge_corpora
+from a2text.corpora.fingerprints import Fingerprints
+from a2text.corpora.loading import load_corpus
+from a2text.corpora.sources import TrainingSchema
+from a2text.errors import InputError
+from a2text.inference.run import Run
+from a2text.store.layout import Files, write_files
+from a2text.store.publishing import new_run
+from a2text.store.records import Records, new_description
+from a2text.training.stacking import Stack
+from ensembles.combining import Combiner
+from ensembles.metrics import Scores, pairwise_scores, scores
+
+if TYPE_CHECKING:
+    from a2text.training.distilling.teacher import Teacher
+
+log = logging.getLogger(__name__)
+
+STUDENT = "student"
+
+
+def distill(
+    run: Run,
+    out: str | os.PathLike[str],
+    unlabelled: str | os.PathLike[str] | None = None,
+    *,
+    columns: Columns | None = None,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Run:
+    """Train one small, fast model on a run's scores.
+
+    The run's first fold is kept from both teacher and student, and both are scored on it.
+
+    Args:
+        run: The teacher. Its folder must still hold its rows.
+        out: The student's run folder.
+        unlabelled: A file of more text for the teacher to score.
+        columns: How to read that file. The default is as the run read its own.
+        overwrite: Replace an earlier run in ``out``. Any other files there stay.
+        progress: Show a progress bar.
+
+    Returns:
+        The student, with the teacher's scores under ``metrics["teacher"]``.
+
+    >>> student = distill(Run("runs/tweets"), "runs/student")
+    """
+    out = Path(out)
+    if "teacher" in run.metrics:
+        raise InputError(f"The run in {run.path} is a student already.")
+    run.require_apart(out)
+    with new_run(out, overwrite, [unlabelled]) as staging:
+        corpus, schema = run.rows(), TrainingSchema(run.columns, ())
+        more = load_corpus(unlabelled, columns, schema, need_labels=False) if unlabelled else None
+
+        from a2text.training.distilling.teacher import Teacher
+
+        teacher = Teacher(run, corpus, out, progress)
+        write_files(staging, _student_files(run, teacher, corpus, more))
+    return Run(out)
+
+
+def _student_files(run: Run, teacher: "Teacher", corpus: Corpus, more: Corpus | None) -> Files:
+    from a2text.members.base import describe
+    from a2text.text.fields import corpus_fields, score_rows
+    from a2text.training.distilling.student import PIPELINE, Student
+    from a2text.training.distilling.transfer_set import transfer_set
+    from a2text.training.results import model_results
+
+    student = Student(with_context=len(corpus.inputs) > 1)
+    held, taught = corpus.take(teacher.held_out), corpus.take(~teacher.held_out)
+    # The held-out rows count as seen, which errs on the safe side, and history stays on record.
+    seen = run.fingerprints() or Fingerprints.of(corpus.word_sets)
+    if more is not None:
+        copied = overlap(more.word_sets, held.word_sets)
+        source, counts = more.origins["source"][0], (f"{len(more):,}", f"{copied.sum():,}")
+        log.info("%s: %s rows, less %s that are kept for scoring.", source, *counts)
+        taught = merge_corpora([taught, more.take(~copied)])
+        seen += Fingerprints.of(more.word_sets)
+    settings = run.description["settings"]
+    inputs, logits, weights = transfer_set(teacher, taught, settings["seed"])
+    state = student.fit(corpus_fields(student.reads, inputs, PIPELINE), logits, weights)
+
+    fields = corpus_fields(student.reads, held.inputs, PIPELINE)
+    found = score_rows(student.scorer([state]), {name: fields[name] for name in student.reads})
+    stack = _measured(run, teacher, held, found)
+    files = model_results(stack, {STUDENT: (student, [state])}, PIPELINE, held, seen)
+    # With no digest of its data, no training takes it for a run to resume.
+    description = new_description(settings, run.description["data"] | {"sha256": None})
+    description["members"] = {STUDENT: describe(student)}
+    return Records(description, stack.describe(), stack.metrics).sealed(files)
+
+
+def _measured(run: Run, teacher: "Teacher", held: Corpus, logits: np.ndarray) -> Stack:
+    teachers = {name: values[teacher.held_out] for name, values in run.out_of_fold().items()}
+    targets = teachers["targets"]
+    # A threshold that the user set is passed on. The run's own was chosen with these rows too.
+    fitted = np.array([combiner["threshold"] for combiner in run.stack["combiners"]])
+    thresholds = [combiner.threshold for combiner in teacher.whole.combiners]
+    thresholds = np.where(run.thresholds == fitted, thresholds, run.thresholds).tolist()
+    probability = expit(logits)
+
+    def score(probability: np.ndarray) -> Scores:
+        alone = scores(targets, probability, probability >= thresholds, held.label_names)
+        return alone | pairwise_scores(held.pairs, targets, probability)
+
+    metrics = {
+        "rows": len(held),
+        "stack": score(probability),
+        "members": {STUDENT: score(probability)},
+        "teacher": score(teacher.held_out_probability()),
+    }
+    arrays = {name: teachers[name] for name in ("row", "fold", "group", "targets")}
+    for end in ("", f"_{STUDENT}"):
+        arrays |= {f"probability{end}": probability, f"decision{end}": probability >= thresholds}
+    combiners = [Combiner("distilled", np.ones(1), 0.0, threshold) for threshold in thresholds]
+    return Stack([STUDENT], combiners, metrics, arrays | {f"logits_{STUDENT}": logits})

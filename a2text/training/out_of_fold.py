@@ -1,0 +1,171 @@
+"""Training every member on every fold, saving each as it ends and skipping those already saved."""
+
+import logging
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import joblib
+import numpy as np
+from tqdm import tqdm
+
+from a2text.corpora.corpus import Corpus
+from a2text.members.protocol import Caches, Prepares, State
+from a2text.runtime.memory import return_freed_memory
+from a2text.store.folds import PREPARED, SavedFolds
+from a2text.store.layout import WORD_VECTORS
+from a2text.store.scratch import Scratch
+from a2text.text.fields import Fields, concatenate, corpus_fields, take
+from a2text.training.fold_jobs import (
+    HELD_OUT_LOGITS,
+    FoldedCorpus,
+    fit_member,
+    fit_word_vectors,
+    job_seed,
+    prepare_member,
+)
+from a2text.training.member_set import MemberSet
+from ensembles.jobs import Job, Workers
+
+log = logging.getLogger(__name__)
+
+_ROWS_CACHED_TOGETHER = 4096
+
+
+class Fit(NamedTuple):
+    """One saved step of training: a member or the word vectors, on a fold or as ``PREPARED``."""
+
+    name: str
+    fold: Any
+
+
+class OutOfFold:
+    """The training of ``members`` on ``corpus``, kept under the locked run folder ``folder``.
+
+    ``folds`` gives each row's fold. Close it to free the fields, which are kept on disk.
+    """
+
+    def __init__(self, folder: Path, corpus: Corpus, folds: np.ndarray, members: MemberSet) -> None:
+        self.corpus, self.folds, self.members = corpus, folds, members
+        self.saved = SavedFolds(folder, members.fold_descriptions(corpus.digest(), folds))
+        self.saved.clear_abandoned()
+        self._numbers = range(folds.max() + 1)
+        self._finished: set[Fit] = set()
+        self._scratch = Scratch(folder)
+
+    def close(self) -> None:
+        """Remove the fields from the disk."""
+        self._scratch.close()
+
+    @cached_property
+    def analysed(self) -> FoldedCorpus:
+        """The corpus's fields, made on first use, which finished work never needs."""
+        rows = self.corpus
+        log.info("Analysing %s texts.", f"{len(rows):,}")
+        reads = {field for member in self.members.members.values() for field in member.reads}
+        fields = self._mapped("fields", corpus_fields(reads, rows.inputs, self.members.pipeline))
+        return_freed_memory()
+        return FoldedCorpus(fields, rows.targets, rows.groups, self.folds)
+
+    def _mapped(self, name: str, fields: Fields) -> Fields:
+        """The same arrays on disk, where this process and its workers share one copy."""
+        path = self._scratch.path / name
+        path.unlink(missing_ok=True)
+        joblib.dump(fields, path)
+        return joblib.load(path, mmap_mode="r")
+
+    def _has(self, fit: Fit) -> bool:
+        """A damaged state counts as missing, so an earlier process's is read through once."""
+        if fit not in self._finished and self.saved.read(*fit) is not None:
+            self._finished.add(fit)
+        return fit in self._finished
+
+    def missing(self, names: Sequence[str]) -> list[Fit]:
+        """The folds that the members called ``names`` still lack."""
+        fits = [Fit(name, fold) for name in names for fold in self._numbers]
+        return [fit for fit in fits if not self._has(fit)]
+
+    def train(
+        self, names: Sequence[str], workers: Workers, progress: bool, deadline: float | None = None
+    ) -> None:
+        """Train what is missing of ``names``, which are cheapest first, until the ``deadline``."""
+        # The dearest start first, so that no core is left with one long job at the end.
+        fits = self.missing(names[::-1])
+        if not fits:
+            return
+        needed = dict.fromkeys(need for fit in fits for need in self._needs(fit).values())
+        first = [need for need in needed if not self._has(need)]
+        workers.warm_up()
+        # Before the bar is drawn, and while the workers start.
+        _ = self.analysed
+        total = len(first) + len(fits)
+        with tqdm(total=total, desc="Training", unit="fit", disable=not progress) as bar:
+            for stage in filter(None, (first, fits)):
+                members = dict.fromkeys(fit.name for fit in stage if stage is fits)
+                cached = {name: self._cache(name, workers, deadline) for name in members}
+                if deadline is not None and time.time() >= deadline:
+                    return
+                jobs = [self._job(fit, cached.get(fit.name, {})) for fit in stage]
+                for key, state in workers.run(jobs, deadline):
+                    fit = Fit(*key)
+                    self.saved.save(*fit, state)
+                    self._finished.add(fit)
+                    bar.set_postfix_str(_title(fit), refresh=False)
+                    bar.update()
+
+    def _needs(self, fit: Fit) -> dict[str, Fit]:
+        member = self.members.members[fit.name]
+        needs = {PREPARED: Fit(fit.name, PREPARED)} if isinstance(member, Prepares) else {}
+        vectors = {WORD_VECTORS: Fit(WORD_VECTORS, fit.fold)} if member.uses_word_vectors else {}
+        return needs | vectors
+
+    def _cache(self, name: str, workers: Workers, deadline: float | None) -> Fields:
+        member = self.members.members[name]
+        if not isinstance(member, Caches):
+            return {}
+        fields, rows = self.analysed.narrowed(member.reads).fields, np.arange(len(self.folds))
+        if not member.worth_caching(fields):
+            return {}
+        parts = np.array_split(rows, 1 + len(rows) // _ROWS_CACHED_TOGETHER)
+        jobs = [Job(i, name, member.cache, (take(fields, part),)) for i, part in enumerate(parts)]
+        done = dict(workers.run(jobs, deadline))
+        if len(done) < len(jobs):
+            return {}
+        return self._mapped(f"cache of {name}", concatenate([done[j.key] for j in jobs], done[0]))
+
+    def _job(self, fit: Fit, cached: Fields) -> Job:
+        (name, fold), settings = fit, self.members.settings
+        # A plain tuple, which a cluster's scheduler can read without importing TensorFlow.
+        key, title = tuple(fit), _title(fit)
+        if fold == PREPARED:
+            seed = job_seed(settings.seed, f"{name}.{PREPARED}", 0)
+            return Job(key, title, prepare_member, (self.members.members[name], seed))
+        seed = job_seed(settings.seed, name, fold)
+        if name == WORD_VECTORS:
+            arguments = (self.analysed, fold, settings.embedding, seed)
+            return Job(key, title, fit_word_vectors, arguments)
+        have = {kind: self.saved.read(*need) for kind, need in self._needs(fit).items()}
+        given = (have.get(WORD_VECTORS, {}), have.get(PREPARED, {}), seed, cached)
+        return Job(
+            key, title, fit_member, (self.analysed, fold, self.members.members[name], *given)
+        )
+
+    def states(self, name: str) -> list[State]:
+        """The state of the member ``name`` on each fold."""
+        states = [self.saved.read(name, fold) for fold in self._numbers]
+        if any(state is None for state in states):
+            raise OSError(f"The saved folds of {name} were removed during training")
+        return [state for state in states if state is not None]
+
+    def logits(self, states: Sequence[State]) -> np.ndarray:
+        """Each row's logits, from the one of a member's ``states`` that did not train on it."""
+        logits = np.full(self.corpus.targets.shape, np.nan, np.float32)
+        for fold, state in zip(self._numbers, states, strict=True):
+            logits[self.folds == fold] = state[HELD_OUT_LOGITS]
+        return logits
+
+
+def _title(fit: Fit) -> str:
+    return fit.name if fit.fold == PREPARED else f"{fit.name} on fold {fit.fold + 1}"

@@ -1,0 +1,92 @@
+"""A run's results, once its members are trained."""
+
+import dataclasses
+import logging
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from a2text.corpora.corpus import Corpus
+from a2text.corpora.fingerprints import Fingerprints
+from a2text.inference.saved_model import build_model
+from a2text.members.base import AnalysedCorpus, BaseMember
+from a2text.members.protocol import Rival, Served, State
+from a2text.store import layout
+from a2text.store.layout import Files, Record
+from a2text.store.records import Records
+from a2text.store.rows import rows_bytes
+from a2text.text.fields import TextPipeline
+from a2text.training.out_of_fold import OutOfFold
+from a2text.training.stacking import Stack, build_stack
+
+log = logging.getLogger(__name__)
+
+
+def run_results(
+    work: OutOfFold, names: Sequence[str], description: Record, findings: Sequence[str]
+) -> Files:
+    """All the files of a run but its folds.
+
+    ``names`` are the members that ``work`` finished, and ``findings`` are the audit's.
+    """
+    corpus, pipeline = work.corpus, work.members.pipeline
+    finished = {name: work.members.members[name] for name in names}
+    states = {name: work.states(name) for name in names}
+    stacked = {n: (one, states[n]) for n, one in finished.items() if not isinstance(one, Rival)}
+    stack = build_stack(corpus, work.folds, {n: work.logits(states[n]) for n in names}, [*stacked])
+
+    seen = Fingerprints.of(corpus.word_sets)
+    tables: dict[str, pd.DataFrame] = {}
+    rows = AnalysedCorpus(corpus, work.analysed.fields, pipeline)
+    for name, member in finished.items():
+        if isinstance(member, BaseMember):
+            seen = sum(member.other_rows(), seen)
+            tables = member.tables(states[name], rows) | tables
+    files = model_results(stack, stacked, pipeline, corpus, seen)
+    if "signals" in tables:
+        files[layout.SIGNALS] = tables["signals"].to_csv(index=False).encode()
+    files |= _report(corpus, stack, findings, states, tables)
+
+    skipped = [name for name in work.members.members if name not in names]
+    members = {name: one for name, one in work.members.describe().items() if name in names}
+    metrics = stack.metrics | ({"skipped": skipped} if skipped else {})
+    return Records(description | {"members": members}, stack.describe(), metrics).sealed(files)
+
+
+def model_results(
+    stack: Stack,
+    members: Mapping[str, tuple[Served, Sequence[State]]],
+    pipeline: TextPipeline,
+    corpus: Corpus,
+    seen: Fingerprints,
+) -> Files:
+    """The SavedModel of ``stack``, its scores on ``corpus``, and what it keeps of the rows."""
+    weights = stack.served_weights()
+    served = {name: members[name] for name in weights}
+    bias = [combiner.bias for combiner in stack.combiners]
+    model = build_model(served, weights, bias, [*corpus.inputs], pipeline)
+    return {f"{layout.MODEL}/{name}": content for name, content in model.items()} | {
+        layout.OUT_OF_FOLD: layout.array_bytes(stack.out_of_fold),
+        layout.TRAINED_ROWS: layout.array_bytes(dataclasses.asdict(seen)),
+        layout.ROWS: rows_bytes(corpus),
+    }
+
+
+def _report(
+    corpus: Corpus,
+    stack: Stack,
+    findings: Sequence[str],
+    states: Mapping[str, Sequence[State]],
+    tables: Mapping[str, pd.DataFrame],
+) -> Files:
+    curves = {n: [state["curve"] for state in s] for n, s in states.items() if "curve" in s[0]}
+    try:
+        from a2text.report.page import Report
+
+        combiners = dict(zip(corpus.label_names, stack.combiners, strict=True))
+        scores = (stack.metrics, stack.out_of_fold, stack.members, combiners)
+        return {layout.REPORT: Report(corpus, *scores, findings, curves, tables).render()}
+    # Whatever goes wrong with a page must not cost the model.
+    except Exception as error:
+        log.warning("The run has no report: %s: %s", type(error).__name__, error)
+        return {}

@@ -1,0 +1,93 @@
+"""Where a training goes on in a folder that may already hold a run, and what it may not change."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from a2text.errors import InputError, listing
+from a2text.store import layout
+from a2text.store.layout import METRICS, REPLACEMENT, RUN, Record
+from a2text.store.publishing import discard_replacement
+from a2text.store.records import read_description
+from a2text.store.replacing import finish_installing, replacing_file
+
+# All members of one run share these settings.
+_SHARED = ("embedding", "folds", "seed", "folded_words", "drop_stop_words", "folds_sha256")
+_ADVICE = "Choose another folder, or use --overwrite to replace it."
+
+
+def begin(out: Path, description: Record, overwrite: bool) -> Path:
+    """The folder in which to train the run with this ``description``, for the locked ``out``.
+
+    That is ``out`` itself, unless a run there is to be overwritten: it then stays as it is, and
+    the new one trains in a hidden folder, from which it can resume too.
+    """
+    place = out
+    if overwrite and _holds_a_run(out) and not _is_under_way(out, description):
+        place = out / REPLACEMENT
+        finish_installing(place)
+        if not _is_same(place, description):
+            discard_replacement(out)
+    if not _holds_a_run(place):
+        with replacing_file(place / RUN) as partial:
+            partial.write_bytes(layout.json_bytes(description))
+    elif changes := _changes(read_description(place), description):
+        raise InputError(f"The run in {out} was trained with {' and '.join(changes)}. {_ADVICE}")
+    return place
+
+
+def finished_members(out: Path, wanted: Mapping[str, Record]) -> list[str]:
+    """The members that the run in ``out`` has, once ``wanted`` is known to keep them all."""
+    earlier = read_description(out)["members"]
+    if dropped := [name for name in earlier if name not in wanted]:
+        raise InputError(
+            f"The run in {out} also has {listing(dropped)}, which these settings would "
+            "drop. List them too, choose another folder, or use --overwrite to replace it."
+        )
+    for name, before in earlier.items():
+        if change := _member_change(before, wanted[name]):
+            raise InputError(f"The run in {out} has {name} with {change}. {_ADVICE}")
+    return list(earlier)
+
+
+def _holds_a_run(folder: Path) -> bool:
+    return (folder / RUN).exists() or (folder / layout.STACK).exists()
+
+
+def _is_under_way(out: Path, description: Record) -> bool:
+    """Whether ``out`` holds this very training, stopped early or by its time limit."""
+    is_cut_short = not (out / METRICS).exists() or "skipped" in (
+        layout.read_record(out / METRICS) or {}
+    )
+    return is_cut_short and _is_same(out, description)
+
+
+def _is_same(folder: Path, description: Record) -> bool:
+    try:
+        return not _changes(read_description(folder), description)
+    except InputError:
+        return False
+
+
+def _changes(earlier: Record, description: Record) -> list[str]:
+    before, now = earlier["settings"], description["settings"]
+    changes = [
+        f"other settings ({name} was {before.get(name)!r:.60}, not {now.get(name)!r:.60})"
+        for name in _SHARED
+        if before.get(name) != now.get(name)
+    ]
+    if earlier["data"].get("sha256") != description["data"]["sha256"]:
+        changes.append("other data")
+    return changes
+
+
+def _member_change(before: Record, now: Record) -> str | None:
+    for name in before["loaded"].keys() | now["loaded"].keys():
+        # A digest of None was never recorded, so it cannot be compared.
+        if before["loaded"].get(name, "") not in (None, now["loaded"].get(name)):
+            return f"another --{name}"
+    # The options of another revision mean something else, and its folds are trained again.
+    if before["revision"] == now["revision"]:
+        for name, value in before["options"].items():
+            if now["options"].get(name, value) != value:
+                return f"other options ({name} was {value!r}, not {now['options'][name]!r})"
+    return None

@@ -1,0 +1,62 @@
+"""Training under a time limit: cheap members first, and time set aside to save them."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from a2text.errors import InputError, listing
+from a2text.members.network import NetworkMember
+from a2text.text.fields import corpus_fields
+from a2text.text.tagger import shared_tagger
+from a2text.training.out_of_fold import OutOfFold
+from ensembles.jobs import Workers
+
+# Saving is mostly tracing graphs, so it is counted in units of one fixed piece of tracing.
+_UNITS_TO_SAVE, _UNITS_PER_NETWORK_FOLD = 5.5, 0.3
+_UNITS_PER_MILLION_SCORES, _MOST_ROWS_COMBINED = 20.0, 150_000
+
+
+def _unit_seconds() -> float:
+    shared_tagger()
+    started = time.monotonic()
+    corpus_fields(["signals", "word_ngrams"], {"text": np.array([""], object)})
+    return time.monotonic() - started
+
+
+def train_until(
+    work: OutOfFold, deadline: float, workers: Workers, progress: bool, required: Sequence[str]
+) -> list[str]:
+    """The members that were finished by the ``deadline``.
+
+    ``required`` are those that the run already has. It is left as it is unless they are among
+    them. A new run always finishes its first member, so that there is a model.
+    """
+    workers.warm_up()
+    members, folds, (rows, labels) = (
+        work.members.members,
+        work.folds.max() + 1,
+        work.corpus.targets.shape,
+    )
+    scores, unit = min(rows, _MOST_ROWS_COMBINED) * labels, _unit_seconds()
+
+    def saving_seconds(finished: list[str]) -> float:
+        networks = sum(isinstance(members[name], NetworkMember) for name in finished)
+        combining = _UNITS_PER_MILLION_SCORES * len(finished) * scores / 1e6
+        return unit * (_UNITS_TO_SAVE + _UNITS_PER_NETWORK_FOLD * networks * folds + combining)
+
+    finished = [name for name in members if not work.missing([name])]
+    for name in sorted((n for n in members if n not in finished), key=lambda n: n not in required):
+        stop = deadline - saving_seconds([*finished, name]) if finished or required else None
+        if stop is not None and stop <= time.time():
+            break
+        work.train([name], workers, progress, stop)
+        if work.missing([name]):
+            break
+        finished.append(name)
+    if lost := [name for name in required if name not in finished]:
+        raise InputError(
+            f"The run's folds of {listing(lost)} are missing or out of date, and there was no time "
+            "to train them again. The run is as it was: repeat with a longer --time-limit, or none."
+        )
+    return [name for name in members if name in finished]

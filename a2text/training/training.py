@@ -1,0 +1,134 @@
+"""From a corpus to a finished run."""
+
+import logging
+import math
+import os
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from a2text.corpora.audit import audit
+from a2text.corpora.corpus import Corpus
+from a2text.errors import InputError
+from a2text.inference.run import Run
+from a2text.members.registry import MEMBERS
+from a2text.report.findings import findings, summary
+from a2text.settings import Settings
+from a2text.store.layout import RUN, WORD_VECTORS, require_model_names
+from a2text.store.locking import locked
+from a2text.store.ownership import require_run_folder
+from a2text.store.publishing import discard_replacement, publish, replace_run
+from a2text.store.records import new_description
+from a2text.training.folding import checked_folds
+from a2text.training.resuming import begin, finished_members
+from a2text.training.workers import open_workers
+
+if TYPE_CHECKING:
+    from a2text.members.protocol import Member, Rival
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    corpus: Corpus,
+    out: str | os.PathLike[str],
+    settings: Settings | None = None,
+    *,
+    models: Mapping[str, "Member | Rival"] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    time_limit: float | None = None,
+    started: float | None = None,
+    overwrite: bool = False,
+    progress: bool = False,
+) -> Run:
+    """Train a stack into a run folder, going on from whatever finished there before.
+
+    Args:
+        corpus: The labelled rows, from ``load_corpus``.
+        out: The run's folder.
+        settings: What to train. The default is ``Settings()``.
+        models: Your own members and baselines, by name, to train beside the built-in ones.
+        jobs: How many worker processes. The default is one a core, up to 8; -1 is every core.
+        scheduler: The address of a Dask scheduler, to train on its cluster instead.
+        time_limit: Seconds, after which the members that have not finished are skipped.
+        started: When the time limit began, on the clock of ``time.time``. The default is now.
+        overwrite: Replace the run in ``out``. It stays usable until the new one is whole.
+        progress: Show a progress bar.
+
+    Returns:
+        The finished run.
+
+    Raises:
+        InputError: If the rows or settings cannot be used, or ``out`` holds another run.
+
+    >>> run = train(load_corpus("tweets.csv"), "runs/tweets", Settings(preset="fast"))
+    >>> run.metrics["stack"]["roc_auc"]
+    """
+    if time_limit is not None and not 0 < time_limit < math.inf:
+        raise InputError(f"The time limit must be a positive number of seconds; got {time_limit}.")
+    deadline = None if time_limit is None else (started or time.time()) + time_limit
+    out, settings, models = Path(out), settings or Settings(), models or {}
+    require_model_names(models, MEMBERS)
+    built_in = settings.member_names(corpus.inputs)
+    folds = checked_folds(corpus, settings.folds, settings.seed)
+    text_options = settings.text_options()
+    description = new_description(settings.describe() | text_options.describe(), corpus.describe())
+    inputs = [*description["data"]["sources"], settings.essays, settings.history]
+    require_run_folder(out, True, inputs)
+
+    with ExitStack() as stack:
+        training = stack.enter_context(ExitStack())
+        workers = training.enter_context(open_workers(jobs, scheduler))
+        if overwrite or not (out / RUN).exists():
+            # A new run is sure to need them, and they start while this process imports.
+            workers.warm_up()
+        # TensorFlow is imported only now that the quick checks have passed.
+        from a2text.training.member_set import assemble
+        from a2text.training.out_of_fold import OutOfFold
+        from a2text.training.results import run_results
+        from a2text.training.time_limit import train_until
+
+        members = assemble({n: n for n in built_in} | dict(models), settings, corpus, text_options)
+        names = list(members.members)
+        stack.enter_context(locked(out))
+        place = begin(out, description, overwrite)
+        required = [] if overwrite else finished_members(out, members.describe())
+        if set(required) == set(names) and (run := _opened(out)):
+            log.info("The run in %s is already finished.", out)
+            return run
+        found = audit(corpus)
+        lines = summary(found) + findings(found)
+        for line in lines:
+            log.info("%s", line)
+
+        work = stack.enter_context(closing(OutOfFold(place, corpus, folds, members)))
+        # Nothing shows whether the code of the caller's own models has changed.
+        for name in models if overwrite else ():
+            work.saved.forget(name)
+        if deadline is None:
+            work.train(names, workers, progress)
+        else:
+            names = train_until(work, deadline, workers, progress, required)
+        # The workers' memory is given back before saving needs its own.
+        training.close()
+
+        log.info("Stacking and saving the model.")
+        publish(
+            place, run_results(work, names, description, lines), [*members.members, WORD_VECTORS]
+        )
+        work.close()
+        if place == out:
+            discard_replacement(out)
+        else:
+            replace_run(out, place)
+        return Run(out)
+
+
+def _opened(path: Path) -> Run | None:
+    try:
+        return Run(path)
+    except InputError:
+        return None

@@ -1,0 +1,79 @@
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import a2text
+from tests import toy
+
+
+@pytest.fixture(scope="module")
+def student(toy_run, tmp_path_factory):
+    return a2text.distill(toy_run, tmp_path_factory.mktemp("student") / "run")
+
+
+def test_a_student_is_an_ordinary_run(student, tmp_path, cli):
+    new = toy.frame(20, seed=6)
+    assert a2text.load(student.path).score(new["text"], new["label"]) == 1
+    assert a2text.evaluate(student, toy.corpus(20, seed=6))["roc_auc"] == 1
+    words = a2text.explain(student, f"bag {toy.CUE} dig")["words"]
+    assert max(words, key=lambda word: word["effect"])["word"] == toy.CUE
+    assert cli("export", student.path, "--out", tmp_path)[0] == 0
+    assert "student already" in cli("distill", student.path, "--out", tmp_path / "again")[2]
+
+
+def test_its_reported_scores_are_those_of_its_export(student):
+    rows = student.rows()
+    assert student.metrics["rows"] == len(rows) == 120
+    np.testing.assert_allclose(
+        student.probabilities(rows.inputs), student.out_of_fold()["probability"], atol=1e-5
+    )
+
+
+def test_a_batch_equals_one_at_a_time_and_markers_change_nothing(student):
+    texts = [*toy.AWKWARD, "bag dig", "bag dig #Sarcasm", "bag"]
+    together = student.probabilities({"text": texts})
+    alone = np.concatenate([student.probabilities({"text": [text]}) for text in texts])
+    np.testing.assert_allclose(alone, together, atol=1e-5)
+    np.testing.assert_allclose(together[-3], together[-2], atol=1e-6)
+
+
+def test_it_owes_nothing_to_the_scored_rows(toy_run, student, tmp_path):
+    # Without the models that trained on those rows, and with the rows offered as unlabelled.
+    teacher = shutil.copytree(toy_run.path, tmp_path / "teacher")
+    for path in teacher.glob("folds/*/1.npz"):
+        path.unlink()
+    pd.DataFrame({"text": student.rows().texts}).to_csv(tmp_path / "more.csv", index=False)
+    again = a2text.distill(a2text.Run(teacher), tmp_path / "again", tmp_path / "more.csv")
+    np.testing.assert_equal(again.out_of_fold(), student.out_of_fold())
+
+
+def test_a_teacher_without_its_folds_is_trained_again_to_the_same_student(
+    toy_run, student, tmp_path
+):
+    teacher = shutil.copytree(toy_run.path, tmp_path / "teacher", ignore=lambda *_: ["folds"])
+    again = a2text.distill(a2text.Run(teacher), tmp_path / "again")
+    np.testing.assert_equal(again.out_of_fold(), student.out_of_fold())
+    assert not (teacher / "folds").exists()
+
+
+def test_it_learns_from_an_unlabelled_file_read_as_asked(toy_run, student, tmp_path, cli):
+    more = pd.DataFrame({"id": range(40), "réplique": toy.frame(40, seed=9)["text"]})
+    more.to_csv(tmp_path / "more.csv", index=False, encoding="cp1252")
+    reading = ("--unlabelled", tmp_path / "more.csv", "--text", "réplique", "--encoding", "cp1252")
+    assert "40 rows" in cli("distill", toy_run.path, "--out", tmp_path / "run", *reading)[2]
+    taught = a2text.Run(tmp_path / "run")
+    assert (taught.out_of_fold()["probability"] != student.out_of_fold()["probability"]).any()
+    assert a2text.evaluate(taught, toy.corpus(40, seed=9))["seen_rows"] == 40
+
+
+def test_it_learns_several_labels_and_context(tmp_path):
+    rows = toy.frame().assign(author=[f"name{i % 3}" for i in range(240)], parent="")
+    labels = pd.DataFrame(
+        {"cued": rows.pop("label") == "sarcastic", "first": rows["author"] == "name0"}
+    )
+    settings = a2text.Settings(members=("tfidf", "history"), folds=2)
+    teacher = a2text.train(toy.corpus_of(rows, labels), tmp_path / "teacher", settings, jobs=1)
+    scores = a2text.distill(teacher, tmp_path / "student").metrics["stack"]["labels"]
+    assert min(label["roc_auc"] for label in scores.values()) > 0.95
