@@ -5,7 +5,6 @@
 """
 
 import importlib
-import os
 from typing import TYPE_CHECKING, Any
 
 from a2text.errors import InputError
@@ -14,7 +13,6 @@ from a2text.runtime.tensorflow_setup import share_gpu
 from a2text.settings import Settings
 from a2text.version import __version__
 
-os.environ.setdefault("KERAS_BACKEND", "tensorflow")
 share_gpu()
 
 if TYPE_CHECKING:

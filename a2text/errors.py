@@ -2,11 +2,42 @@
 
 import difflib
 import importlib.util
+import re
 from collections.abc import Iterable, Sequence
+from typing import Any
+
+_OPTION = re.compile(r"(?<![\w'\"/.-])--([a-z]+(?:-[a-z]+)*)")
+_PARAMETERS = {
+    "label": "labels=",
+    "overwrite": "overwrite=True",
+    "keep-giveaways": "keep_giveaways=True",
+}
 
 
 class InputError(ValueError):
-    """A mistake in a file, a setting or a path. The message names the cause and the fix."""
+    """A mistake in a file, a setting or a path. The message names the cause and the fix.
+
+    It is written with the command line's options, and prints with Python's parameters for them.
+    """
+
+    @property
+    def with_options(self) -> str:
+        """The message for the command line."""
+        return super().__str__()
+
+    def __str__(self) -> str:
+        return _OPTION.sub(
+            lambda found: _PARAMETERS.get(found[1], found[1].replace("-", "_") + "="),
+            self.with_options,
+        )
+
+
+def several(value: object) -> tuple[Any, ...]:
+    """The values of a parameter that takes none, one or a sequence of them."""
+    if value is None:
+        return ()
+    is_many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    return tuple(value) if is_many else (value,)  # type: ignore[arg-type]
 
 
 def listing(values: Sequence[object], most: int = 10) -> str:

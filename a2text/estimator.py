@@ -1,17 +1,20 @@
 """The scikit-learn estimator."""
 
+import dataclasses
 import os
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from a2text.corpora.columns import Columns, input_columns, read_inputs
-from a2text.corpora.frames import corpus_from_frame, frame_table
+from a2text.corpora.columns import Columns
+from a2text.corpora.frames import corpus_from_frame
+from a2text.corpora.label_values import value_key
+from a2text.errors import InputError, several
+from a2text.files.frames import as_frame
 from a2text.inference.run import Run
 from a2text.members.registry import MEMBERS
 from a2text.settings import Settings, from_options
@@ -20,10 +23,27 @@ from a2text.text.options import PACKAGED
 from a2text.training.training import train
 
 
+class _LabelName:
+    """Equal to its string. Scorers would take two real strings for the classes of one label."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __eq__(self, other: object) -> bool:
+        return other == self._name
+
+    def __hash__(self) -> int:
+        return hash(self._name)
+
+    def __repr__(self) -> str:
+        return self._name
+
+
 class SarcasmClassifier(ClassifierMixin, BaseEstimator):
     """A stack of sarcasm models, as a scikit-learn classifier.
 
-    ``X`` is a sequence of strings, or a DataFrame with a text column and any context.
+    ``X`` is a sequence, tensor or dataset of strings, or a DataFrame or dict with a text column
+    and any context.
 
     Args:
         preset: "fast", "default" or "best".
@@ -32,8 +52,9 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         folds: The number of cross-validation folds.
         seed: Decides the folds and all other randomness.
         jobs: How many worker processes. The default is one a core, up to 8; -1 is every core.
-        positive: The positive class's value in ``y``. Usual values such as 1 need none.
-        text: The text's column in a DataFrame. Usual names are found.
+        positive: The positive class's value in ``y``, or several. Usual values such as 1 need none.
+        negative: The negative class's value, or several. Any other value is then left out.
+        text: The text's column in a DataFrame, or several to be joined. Usual names are found.
         parent: The column of the text that each row answers, if it is not named "parent".
         author: The column of authors, if it is not named "author".
         forum: The column of forums, if it is not named "forum".
@@ -47,6 +68,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         essays: A file of Big Five essays, for the member cascade.
         essays_encoding: That file's encoding.
         history: A file of unlabelled comments, for the member cascade.
+        keep_giveaways: Keep the tags that are all but confined to one class.
         verbose: Show a progress bar.
 
     Attributes:
@@ -68,7 +90,8 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         seed: int = 0,
         jobs: int | None = None,
         positive: Any = None,
-        text: str | None = None,
+        negative: Any = None,
+        text: str | Sequence[str] | None = None,
         parent: str | None = None,
         author: str | None = None,
         forum: str | None = None,
@@ -82,6 +105,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         essays: str | None = None,
         essays_encoding: str = "utf-8",
         history: str | None = None,
+        keep_giveaways: bool = False,
         verbose: bool = False,
     ) -> None:
         self.preset = preset
@@ -91,6 +115,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         self.seed = seed
         self.jobs = jobs
         self.positive = positive
+        self.negative = negative
         self.text = text
         self.parent = parent
         self.author = author
@@ -105,6 +130,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         self.essays = essays
         self.essays_encoding = essays_encoding
         self.history = history
+        self.keep_giveaways = keep_giveaways
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "SarcasmClassifier":
@@ -115,10 +141,13 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
             y: Each row's label, or a column for each of several labels. NaN is unknown.
             groups: A value for each row. Rows that share one stay in one fold.
         """
-        members = self.members.split(",") if isinstance(self.members, str) else self.members
-        plain = {"members": tuple(members or ()), "folds": int(self.folds), "seed": int(self.seed)}
-        settings = from_options(Settings, self.get_params() | plain)
-        corpus = corpus_from_frame(X, y, groups, from_options(Columns, self.get_params()))
+        settings = from_options(Settings, self.get_params())
+        columns, y = from_options(Columns, self.get_params()), as_frame(y, "y", "label")
+        # cross_val_predict and VotingClassifier put 0 and 1 in place of the user's own values.
+        is_encoded = y.shape[1] == 1 and {repr(v) for v in y.iloc[:, 0].tolist()} == {"0", "1"}
+        if is_encoded and not {value_key(v) for v in several(self.positive)} <= {"0", "1"}:
+            columns = dataclasses.replace(columns, positive=None, negative=None)
+        corpus = corpus_from_frame(X, y, groups, columns)
         scratch = Scratch()
         run = train(
             corpus,
@@ -137,6 +166,8 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         label = run.labels[0]
         if len(run.labels) > 1:
             self.classes_ = np.array([label.name for label in run.labels])
+            if len(run.labels) == 2:
+                self.classes_ = np.array([_LabelName(label.name) for label in run.labels])
         elif type(label.negative) is type(label.positive):
             self.classes_ = np.array(sorted([label.negative, label.positive]))
         else:
@@ -145,10 +176,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
 
     def _probabilities(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        table = frame_table(X)
-        indices = input_columns(table, Columns(), self.run_.columns)
-        self.run_.note_missing_context(indices)
-        return self.run_.probabilities(read_inputs(table.name, table.rows(), indices))
+        return self.run_.probabilities(X)
 
     def _positive_index(self) -> int:
         return self.classes_.tolist().index(self.run_.labels[0].positive)
@@ -172,7 +200,10 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on ``X`` over the known labels in ``y``, weighted by any ``sample_weight``."""
         decision = self._probabilities(X) >= self.run_.thresholds
-        columns = pd.DataFrame(y).items()
+        given = as_frame(y, "y", "label")
+        if given.shape != decision.shape:
+            raise InputError(f"y must have the shape {decision.shape}; got {given.shape}.")
+        columns = given.astype(object).where(given.notna(), None).items()
         targets = np.column_stack(
             [x.read(v.tolist(), "y") for x, (_, v) in zip(self.run_.labels, columns, strict=True)]
         )
@@ -207,6 +238,12 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class, tags.classifier_tags.multi_label = False, True
         return tags
 
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        shown = super()._repr_mimebundle_(**options)
+        if hasattr(self, "run_"):
+            shown["text/html"] = shown.get("text/html", "") + self.run_._repr_html_()
+        return shown
+
     def __getstate__(self) -> dict[str, Any]:
         state = dict(super().__getstate__())
         return state | ({"run_": state["run_"].files()} if "run_" in state else {})
@@ -234,6 +271,6 @@ def load(path: str | os.PathLike[str]) -> SarcasmClassifier:
     if saved["abusive_words"] != PACKAGED:
         # The file that they came from may have changed or gone.
         saved["abusive_words"] = saved["folded_words"] or None
-    saved["positive"] = None if label.is_usual() else label.positive
+    saved |= label.parameters()
     model.set_params(**{name: saved[name] for name in model.get_params() if name in saved})
     return model._adopt(run)

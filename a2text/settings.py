@@ -1,15 +1,19 @@
 """What to train. Checked without importing TensorFlow, so that a mistake is answered at once."""
 
 import dataclasses
+import numbers
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from a2text.errors import InputError, require_choice, require_extra
+from a2text.errors import InputError, require_choice, require_extra, several
 from a2text.members.registry import MEMBERS, PRESETS
 from a2text.text.options import PACKAGED, TextOptions, abusive_words
+
+if TYPE_CHECKING:
+    from a2text.corpora.corpus import Corpus
 
 EMBEDDINGS = ("word2vec", "glove")
 
@@ -36,6 +40,7 @@ class Settings:
         essays: A file of Big Five essays, for the member cascade.
         essays_encoding: That file's encoding.
         history: A file of unlabelled comments, for the member cascade.
+        keep_giveaways: Keep the tags that are all but confined to one class.
 
     Raises:
         InputError: If a name is unknown or a number is out of range.
@@ -44,7 +49,7 @@ class Settings:
     """
 
     preset: str = "default"
-    members: tuple[str, ...] = ()
+    members: str | Sequence[str] | None = ()
     embedding: str = "word2vec"
     folds: int = 5
     seed: int = 0
@@ -56,14 +61,22 @@ class Settings:
     essays: str | None = None
     essays_encoding: str = "utf-8"
     history: str | None = None
+    keep_giveaways: bool = False
 
     def __post_init__(self) -> None:
         for name in _MAY_BE_PATHS:
             if isinstance(value := getattr(self, name), os.PathLike):
                 object.__setattr__(self, name, os.fspath(value))
+        listed = [name for part in several(self.members) for name in str(part).split(",")]
+        object.__setattr__(self, "members", tuple(name.strip() for name in listed))
+        for name in ("folds", "seed", "tuned_layers"):
+            if isinstance(value := getattr(self, name), numbers.Integral):
+                object.__setattr__(self, name, int(value))
+            elif value is not None or name != "tuned_layers":
+                raise InputError(f"{name} must be a whole number; got {value!r}.")
         require_choice("preset", self.preset, PRESETS)
         require_choice("embedding", self.embedding, EMBEDDINGS)
-        for name in self.members:
+        for name in several(self.members):
             require_choice("member", name, MEMBERS)
             if MEMBERS[name].preset is None and not getattr(self, name):
                 raise InputError(
@@ -79,13 +92,13 @@ class Settings:
     def member_names(self, roles: Collection[str]) -> list[str]:
         """The members to train on a corpus that has these ``roles``, cheapest first."""
         given = {f.name for f in fields(self) if getattr(self, f.name) != f.default}
-        names = []
+        names, asked = [], several(self.members)
         for name, entry in MEMBERS.items():
-            if name in self.members and not entry.suits(roles):
+            if name in asked and not entry.suits(roles):
                 options = " or ".join(f"--{role}" for role in entry.needs)
                 raise InputError(f"The member {name} needs context: name a column with {options}.")
             in_preset = entry.is_in(self.preset) or (name in entry.settings and name in given)
-            if (name in self.members if self.members else in_preset) and entry.suits(roles):
+            if (name in asked if asked else in_preset) and entry.suits(roles):
                 require_extra(name, entry.imports)
                 names.append(name)
             elif unused := [setting for setting in entry.settings if setting in given]:
@@ -93,9 +106,11 @@ class Settings:
                 raise InputError(f"--{flag} is for the member {name}, which this run lacks.")
         return names
 
-    def text_options(self) -> TextOptions:
-        """How members read text. This reads any file of abusive words."""
-        return TextOptions(abusive_words(self.abusive_words), bool(self.drop_stop_words))
+    def text_options(self, corpus: "Corpus | None" = None) -> TextOptions:
+        """How members read the text of ``corpus``. This reads any file of abusive words."""
+        found = [] if corpus is None or self.keep_giveaways else corpus.giveaway_tags
+        tags = tuple(sorted(tag["tag"] for tag in found))
+        return TextOptions(abusive_words(self.abusive_words), bool(self.drop_stop_words), tags)
 
     def describe(self) -> dict[str, Any]:
         """The fields as JSON, with paths that find the same files from any working directory."""

@@ -14,7 +14,17 @@ CALIBRATION_BINS = 10
 Scores = dict[str, Any]
 
 
+def as_booleans(values: Any, name: str = "truth") -> np.ndarray:
+    """``values``, the argument called ``name``, which must be booleans or 0 and 1."""
+    array = np.asarray(values)
+    if array.dtype != bool and not np.isin(array, (0, 1)).all():
+        raise ValueError(f"{name} must hold booleans, or 0 and 1.")
+    return array.astype(bool, copy=False)
+
+
 def roc_auc(truth: np.ndarray, scores: np.ndarray) -> float | None:
+    """The area under the ROC curve of ``scores``, or None if ``truth`` has one class only."""
+    truth, scores = as_booleans(truth), np.asarray(scores)
     positives, negatives = truth.sum(), (~truth).sum()
     if not positives or not negatives:
         return None
@@ -35,13 +45,18 @@ def pairwise_scores(
 
 def calibration_error(truth: np.ndarray, probability: np.ndarray) -> float:
     """The mean gap between probability and frequency, over equal-width bins."""
+    truth, probability = as_booleans(truth), np.asarray(probability)
     bins = np.minimum(probability * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
     return float(np.abs(np.bincount(bins, weights=truth - probability)).sum() / len(truth))
 
 
 def binary_scores(target: np.ndarray, probability: np.ndarray, decision: np.ndarray) -> Scores:
     known = np.isfinite(target)
-    truth, probability, decision = target[known] == 1, probability[known], decision[known]
+    truth, probability, decision = (
+        target[known] == 1,
+        probability[known],
+        as_booleans(decision[known], "decision"),
+    )
     counts = {"rows": len(truth), "positives": int(truth.sum())}
     if not len(truth):
         return dict.fromkeys(METRICS) | counts

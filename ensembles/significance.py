@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import norm, rankdata
 
+from ensembles.metrics import as_booleans
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -20,7 +22,11 @@ class Estimate:
         return Estimate(self.value - other.value, self.influence - other.influence)
 
     def error(self, groups: np.ndarray | None = None) -> float:
-        sums = self.influence if groups is None else np.bincount(groups, self.influence)
+        sums = (
+            self.influence
+            if groups is None
+            else np.bincount(np.unique(groups, return_inverse=True)[1], self.influence)
+        )
         return float(np.sqrt(sums @ sums))
 
     def margin(self, groups: np.ndarray | None = None) -> float:
@@ -42,6 +48,8 @@ def paired_p(first: Estimate, second: Estimate, groups: np.ndarray | None = None
 
 
 def auc_estimate(truth: np.ndarray, scores: np.ndarray) -> Estimate:
+    """The AUC of ``scores`` for ``truth``, which is booleans or 0 and 1."""
+    truth, scores = as_booleans(truth), np.asarray(scores)
     ranks, influence = rankdata(scores.astype(np.float64)), np.zeros(len(truth))
     beaten = (ranks[truth] - rankdata(ranks[truth])) / (~truth).sum()
     beating = 1 - (ranks[~truth] - rankdata(ranks[~truth])) / truth.sum()
@@ -67,6 +75,7 @@ def _class_estimates(truth: np.ndarray, decision: np.ndarray) -> dict[str, Estim
 
 def estimates(truth: np.ndarray, scores: np.ndarray, decision: np.ndarray) -> dict[str, Estimate]:
     """The positive class's metrics, and as ``weighted_f1`` and so on, both classes' by size."""
+    truth, decision = as_booleans(truth), as_booleans(decision, "decision")
     positive, negative = _class_estimates(truth, decision), _class_estimates(~truth, ~decision)
     share = truth.mean()
     weighted = {

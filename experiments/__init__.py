@@ -1,5 +1,5 @@
 """One script for each study or benchmark. Run one with ``python -m experiments.NAME``."""
 
-from a2text.runtime.tensorflow_setup import quiet_tensorflow
+from a2text.runtime.tensorflow_setup import own_the_process
 
-quiet_tensorflow()
+own_the_process()

@@ -37,8 +37,8 @@ def with_leaks(experiment: Experiment, name: str) -> Corpus:
     if name == "riloff":
         return experiment.corpus("riloff:fourfold")
     corpus = experiment.corpus(name)
-    marker = re.compile("#(?=sarcas|iron|not|yeahright)", re.IGNORECASE)
-    texts = np.array([marker.sub("#x", text) for text in corpus.texts], object)
+    marker = re.compile("(?<=#)(sar|ir|no|ye)(?=cas|on|t|ahright)", re.IGNORECASE)
+    texts = np.array([marker.sub(r"\1x", text) for text in corpus.texts], object)
     return dataclasses.replace(corpus, inputs={"text": texts})
 
 
@@ -46,7 +46,9 @@ def leaky_aucs(experiment: Experiment, name: str, rivals: Models, members: list[
     corpus = with_leaks(experiment, name)
     held = np.random.default_rng(experiment.seed).random(len(corpus)) < 0.2
     models = {**({} if experiment.quick else rivals), **{member: member for member in members}}
-    logits = experiment.logits(f"{name} with leaks", corpus, models, np.where(held, 0, -1))
+    logits = experiment.logits(
+        f"{name} with leaks", corpus, models, np.where(held, 0, -1), keep_giveaways=True
+    )
     scores = {model: z[held] for model, z in logits.items()}
     together, targets = np.stack([scores[member] for member in members], 2), corpus.targets[held]
     scores["stack"] = cross_fitted_predictions(together, targets, np.arange(held.sum()) % 5)[0]

@@ -2,7 +2,7 @@
 
 import argparse
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from a2text.errors import InputError
 from a2text.members.registry import MEMBERS, PRESETS
@@ -18,16 +18,29 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}. See '{self.prog} --help'.")
 
 
+class _Once(argparse.Action):
+    """By default, argparse would drop all but the last of a repeated column."""
+
+    def __call__(self, parser: Any, found: Any, value: Any, option: str | None = None) -> None:
+        if getattr(found, self.dest) not in (None, value):
+            parser.error(f"{option} may be given only once")
+        setattr(found, self.dest, value)
+
+
 def _names(text: str) -> tuple[str, ...]:
     return tuple(name.strip().lower() for name in text.split(","))
 
 
 def _add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None:
     group = parser.add_argument_group("reading (a column is a name, or a number counting from 1)")
-    group.add_argument("--text", metavar="COL", help="the text; usual names are found")
-    group.add_argument("--parent", metavar="COL", help="the text it answers, or a list of turns")
-    group.add_argument("--author", metavar="COL")
-    group.add_argument("--forum", metavar="COL")
+    group.add_argument(
+        "--text", action="append", metavar="COL", help="usual names are found; repeat to join"
+    )
+    group.add_argument(
+        "--parent", action=_Once, metavar="COL", help="the text it answers, or a list of turns"
+    )
+    group.add_argument("--author", action=_Once, metavar="COL")
+    group.add_argument("--forum", action=_Once, metavar="COL")
     group.add_argument("--encoding", default="utf-8", metavar="NAME", help="default: utf-8")
     if labelled:
         group.add_argument(
@@ -38,8 +51,15 @@ def _add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None
             metavar="COL",
             help="may be repeated",
         )
-        group.add_argument("--positive", metavar="VALUE", help="the positive class's value")
-        group.add_argument("--group", metavar="COL", help="rows that share it stay in one fold")
+        for option, kind, meaning in (
+            ("--label-file", "FILE", "each row's label, in order; one for each DATA"),
+            ("--positive", "VALUE", "a value of the positive class; may be repeated"),
+            ("--negative", "VALUE", "the same for the negative class; others are left out"),
+        ):
+            group.add_argument(option, action="append", metavar=kind, help=meaning)
+        group.add_argument(
+            "--group", action=_Once, metavar="COL", help="rows that share it stay in one fold"
+        )
 
 
 def _add_overwrite(parser: argparse.ArgumentParser) -> None:
@@ -68,7 +88,9 @@ def build_parser() -> argparse.ArgumentParser:
     _add_reading(train)
     model = train.add_argument_group("model")
     model.add_argument("--preset", default="default", metavar="|".join(PRESETS))
-    model.add_argument("--members", type=_names, default=(), metavar="A,B", help=", ".join(MEMBERS))
+    model.add_argument(
+        "--members", type=_names, action="extend", metavar="A,B", help=", ".join(MEMBERS)
+    )
     model.add_argument("--embedding", default="word2vec", metavar="|".join(EMBEDDINGS))
     model.add_argument("--folds", type=int, default=5, metavar="N", help="default: 5")
     model.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
@@ -76,6 +98,9 @@ def build_parser() -> argparse.ArgumentParser:
         "--abusive-words", metavar=f"{PACKAGED}|FILE", help="fold them into one token"
     )
     model.add_argument("--drop-stop-words", action="store_true")
+    model.add_argument(
+        "--keep-giveaways", action="store_true", help="keep tags that give a label away"
+    )
     pretrained = train.add_argument_group("pretrained models")
     pretrained.add_argument("--encoder", metavar="NAME", help="a Hugging Face name or a folder")
     pretrained.add_argument("--tuned-layers", type=int, metavar="N", help="the top N; default: 6")
@@ -93,6 +118,9 @@ def build_parser() -> argparse.ArgumentParser:
     predict = command("predict", "add a probability and a prediction to every row")
     predict.add_argument("file", metavar="FILE", help="a table or plain lines; - for stdin")
     predict.add_argument("--out", type=Path, metavar="FILE", help="default: CSV on stdout")
+    predict.add_argument(
+        "--verbatim", action="store_true", help="put no apostrophe before a formula in CSV"
+    )
     _add_overwrite(predict)
     _add_reading(predict, labelled=False)
 

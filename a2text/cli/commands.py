@@ -7,9 +7,14 @@ import sys
 from argparse import Namespace
 
 from a2text.corpora.columns import CONTEXT, Columns
+from a2text.runtime.terminal import printable
 from a2text.settings import Settings, from_options
 
 log = logging.getLogger(__name__)
+
+
+def _show(text: str) -> None:
+    print(printable(text))
 
 
 def _columns(arguments: Namespace) -> Columns:
@@ -37,7 +42,7 @@ def train(arguments: Namespace) -> None:
         overwrite=arguments.overwrite,
         progress=True,
     )
-    print(leaderboard(run.metrics, run.stack["served"]))
+    _show(leaderboard(run.metrics, run.stack["served"]))
     report = arguments.out / "report.html"
     log.info("Saved in %s.%s", arguments.out, f" Its report is {report}." * report.exists())
 
@@ -53,7 +58,7 @@ def predict(arguments: Namespace) -> None:
         source = "/dev/stdin" if arguments.file == "-" else arguments.file
         require_outside_runs(arguments.out)
         check_output(arguments.out, [source], arguments.overwrite)
-    predict_file(run, arguments.file, _columns(arguments), arguments.out, progress=True)
+    predict_file(run, arguments.file, _columns(arguments), arguments.out, arguments.verbatim)
 
 
 def evaluate(arguments: Namespace) -> None:
@@ -62,7 +67,7 @@ def evaluate(arguments: Namespace) -> None:
     from a2text.report import tables
 
     scores = evaluation.evaluate(Run(arguments.run), arguments.data, _columns(arguments))
-    print(json.dumps(scores, indent=2) if arguments.json else tables.evaluation(scores))
+    _show(json.dumps(scores, indent=2) if arguments.json else tables.evaluation(scores))
 
 
 def explain(arguments: Namespace) -> None:
@@ -82,7 +87,7 @@ def audit(arguments: Namespace) -> None:
 
     found = audit_sources(arguments.data, arguments.against, _columns(arguments))
     lines = summary(found) + (findings(found) or ["No copies, markers or giveaways were found."])
-    print(json.dumps(found, indent=2) if arguments.json else "\n".join(lines))
+    _show(json.dumps(found, indent=2) if arguments.json else "\n".join(lines))
 
 
 def distill(arguments: Namespace) -> None:
@@ -98,7 +103,7 @@ def distill(arguments: Namespace) -> None:
         overwrite=arguments.overwrite,
         progress=True,
     )
-    print(distillation(run.metrics))
+    _show(distillation(run.metrics))
     log.info("Saved in %s.", arguments.out)
 
 

@@ -10,11 +10,16 @@ from contextlib import contextmanager
 
 from a2text.cli.arguments import build_parser
 from a2text.errors import InputError
-from a2text.runtime.memory import collect_garbage_seldom
-from a2text.runtime.tensorflow_setup import quiet_tensorflow
+from a2text.runtime.tensorflow_setup import own_the_process
+from a2text.runtime.terminal import printable
 from ensembles.errors import JobError
 
 _FAILED, _MISTAKE, _SIGNALLED = 1, 2, 128
+
+
+class _Printable(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
 
 
 def _interrupt(number: int, _: object) -> None:
@@ -36,12 +41,12 @@ def _ending_tidily() -> Iterator[None]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command that ``argv`` gives, and return its exit status."""
-    collect_garbage_seldom()
-    quiet_tensorflow()
+    own_the_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     log = logging.getLogger("a2text")
     log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
+    log.handlers[0].setFormatter(_Printable())
     log.setLevel(logging.INFO)
     advice = ""
     try:
@@ -54,7 +59,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             getattr(commands, arguments.command)(arguments)
         sys.stdout.flush()
     except InputError as error:
-        log.error("a2text: %s", error)
+        log.error("a2text: %s", error.with_options)
         return _MISTAKE
     except BrokenPipeError:
         # The reader has all it wants, as with `| head`; Python must not try to flush again.

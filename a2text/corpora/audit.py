@@ -1,5 +1,6 @@
 """What in a corpus could inflate a score. It does not import TensorFlow."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,13 +9,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from a2text.corpora.cells import cell_text
 from a2text.corpora.cleaning import rewrite, tidy
-from a2text.corpora.columns import Columns, cell_text
-from a2text.corpora.copies import overlap
+from a2text.corpora.columns import Columns
+from a2text.corpora.copies import overlap, template_rows
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.giveaways import TokenIndex, column_giveaway
 from a2text.corpora.loading import load_corpus
-from a2text.text.patterns import MARKERS
+from a2text.text.patterns import MARKERS, tag_removal
 
 Audit = dict[str, Any]
 
@@ -24,19 +26,22 @@ _GIVEAWAY_SAMPLE = 50_000
 
 def audit_sources(data: Sequence[str], against: str | None, columns: Columns) -> Audit:
     """Audit files or named corpora, which need not have labels."""
-    other = load_corpus(against, columns, need_labels=False) if against else None
+    own_labels = dataclasses.replace(columns, label_file=None)
+    other = load_corpus(against, own_labels, need_labels=False) if against else None
     return audit(load_corpus(data, columns, need_labels=False), other)
 
 
 def audit(corpus: Corpus, against: Corpus | None = None) -> Audit:
     texts = tidy(corpus.texts)
     marked = {
-        name: pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
-        for name, (pattern, _) in MARKERS.items()
+        name: pc.not_equal(rewrite(texts, [step]), texts).to_numpy(zero_copy_only=False)
+        for name, step in MARKERS.items()
     }
+    tags = [tag | {"label": corpus.label_names[tag["label"]]} for tag in corpus.giveaway_tags]
+    removal = [*MARKERS.values(), *tag_removal([tag["tag"] for tag in tags])]
     rows = len(corpus)
     sample = np.sort(np.random.default_rng(0).permutation(rows)[:_GIVEAWAY_SAMPLE])
-    tokens = TokenIndex(rewrite(texts.take(pa.array(sample)), MARKERS.values()))
+    tokens = TokenIndex(rewrite(texts.take(pa.array(sample)), removal))
     others = corpus.others.iloc[sample].map(cell_text)
     found = {
         "rows": rows,
@@ -47,7 +52,9 @@ def audit(corpus: Corpus, against: Corpus | None = None) -> Audit:
             "near": rows - len(np.unique(corpus.copies)),
             "distinct_texts": len(np.unique(corpus.copies)),
             "largest_group": int(np.bincount(corpus.groups).max()),
+            "template_rows": int(template_rows(corpus.word_sets, corpus.families).sum()),
         },
+        "giveaway_tags": tags,
         "markers": {name: int(has.sum()) for name, has in marked.items() if has.any()},
         "labels": {
             name: _balance(target, corpus.copies, np.any(list(marked.values()), 0))

@@ -8,7 +8,7 @@ from pathlib import Path
 from a2text.corpora import layouts, sarc
 from a2text.corpora.columns import Columns
 from a2text.corpora.downloads import File, HandFetched
-from a2text.corpora.labels import SARCASTIC
+from a2text.corpora.label_values import SARCASTIC
 from a2text.corpora.layouts import Files, Reader
 from a2text.errors import InputError, require_choice, suggestion
 from a2text.files.table import Table

@@ -1,5 +1,6 @@
 """The models' text cleaning, on Arrow's RE2, for code that must not import TensorFlow."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -17,9 +18,23 @@ def rewrite(texts: pa.Array, rewrites: Iterable[patterns.Rewrite]) -> pa.Array:
     return texts
 
 
+def _decode_entities(text: str) -> str:
+    def character(found: re.Match[str]) -> str:
+        entity = found[0]
+        if entity[1] != "#":
+            return chr(code) if (code := patterns.NAMED_ENTITIES.get(entity)) else entity
+        code = int(entity[3:-1], 16) if entity[2] in "xX" else int(entity[2:-1])
+        if 128 <= code < 160:
+            return chr(patterns.WINDOWS_CODES[code - 128])
+        return chr(code) if code < 0xD800 or 0xDFFF < code < 0x110000 else entity
+
+    return re.sub(patterns.ENTITY, character, re.sub(*patterns.ESCAPED_AMPERSAND, text))
+
+
 def tidy(texts: Sequence[str] | np.ndarray) -> pa.Array:
     """Normalised text that still has its label markers."""
-    limited = rewrite(pa.array(texts, pa.large_string()), [patterns.BEFORE_NORMALISING])
+    decoded = [_decode_entities(text) if "&" in text else text for text in texts]
+    limited = rewrite(pa.array(decoded, pa.large_string()), [patterns.BEFORE_NORMALISING])
     return rewrite(pc.utf8_normalize(limited, "NFKC"), patterns.TIDY)
 
 

@@ -1,17 +1,14 @@
 """Which column plays which role."""
 
-import ast
 import dataclasses
-import json
+import os
 import re
-import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from a2text.errors import InputError, listing, suggestion
-from a2text.files.table import Row, Table, is_blank, name_key
-from a2text.text.patterns import MAX_TEXT_CHARACTERS, TURN_SEPARATOR
+from a2text.errors import InputError, listing, several, suggestion
+from a2text.files.table import Expected, Table, name_key
 
 CONTEXT = ("parent", "author", "forum")
 
@@ -19,11 +16,17 @@ CONTEXT = ("parent", "author", "forum")
 TEXT_NAMES = (
     ("text", "headline", "tweet", "comment", "response", "comment_text"),
     ("tweet_text", "tweets", "headlines", "comments", "sentence", "body", "content", "message"),
+    ("review", "review_text", "reviews", "utterance", "full_text", "texts", "post", "reply"),
 )
 LABEL_NAMES = (
     ("label", "is_sarcastic", "sarcastic", "class"),
     ("labels", "sarcasm", "is_sarcasm", "irony", "ironic", "target"),
 )
+
+# Each role's column by name. A text that is joined from several columns has a list of them.
+Chosen = Mapping[str, Any]
+# The places of each role's columns.
+Indices = dict[str, tuple[int, ...]]
 
 
 @dataclass(frozen=True)
@@ -31,57 +34,91 @@ class Columns:
     """How to read a file. A column is given by its name, or by its number counting from 1.
 
     Args:
-        text: The text's column. Usual names are found.
-        labels: The column of each label. One with a usual name is found.
-        positive: The positive class's value. Usual values such as 1 need none.
+        text: The text's column, or several to be joined in order. Usual names are found.
+        labels: The label's column, or one for each of several labels. A usual name is found.
+        positive: The positive class's value, or several. Usual values such as 1 need none.
         parent: The column of the text that each row answers, or of its list of turns.
         author: The column of authors.
         forum: The column of forums.
         group: Rows that share a value in this column stay in one fold.
         encoding: The encoding of a text file.
+        negative: The negative class's value, or several. Any other value is then left out.
+        label_file: A file with the label of each row, in order, or one for each source.
 
-    >>> Columns(text="body", labels=("ironic",))
+    >>> Columns(text="body", labels="ironic")
     """
 
-    text: str | None = None
-    labels: tuple[str, ...] = ()
-    positive: str | None = None
+    text: str | Sequence[str] | None = None
+    labels: str | Sequence[str] = ()
+    positive: Any = None
     parent: str | None = None
     author: str | None = None
     forum: str | None = None
     group: str | None = None
     encoding: str = "utf-8"
+    negative: Any = None
+    label_file: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = None
+
+    def __post_init__(self) -> None:
+        texts = tuple(map(str, several(self.text)))
+        plain: dict[str, Any] = {
+            "text": texts if len(texts) > 1 else next(iter(texts), None),
+            "labels": tuple(map(str, several(self.labels))),
+        }
+        for role in (*CONTEXT, "group"):
+            if len(names := several(getattr(self, role))) > 1:
+                raise InputError(f"--{role} takes one column; got {listing(names)}.")
+            plain[role] = str(names[0]) if names else None
+        for name, value in plain.items():
+            object.__setattr__(self, name, value)
 
     def context(self) -> dict[str, str]:
+        """The column of each role of the context that is given."""
         return {role: getattr(self, role) for role in CONTEXT if getattr(self, role)}
 
     def over(self, own: "Columns") -> "Columns":
         """A corpus's ``own`` columns, except where these say otherwise."""
-        return dataclasses.replace(own, **{k: v for k, v in vars(self).items() if v})
+        return dataclasses.replace(own, **{k: v for k, v in vars(self).items() if several(v)})
 
-    def expected_names(self, *more: str) -> set[str]:
-        """Every name whose presence marks a row as the header."""
-        given = [self.text, *self.labels, *self.context().values(), self.group, *more]
-        usual = [name for tier in (*TEXT_NAMES, *LABEL_NAMES) for name in tier]
-        return {name_key(name) for name in (*given, *usual) if name and not name.isdigit()}
+    def expected(self, remembered: Sequence[str] = (), text: Sequence[str] = ()) -> Expected:
+        """What marks a header, with the names of a run's ``text`` and other ``remembered`` ones."""
+        texts = _keys(*several(self.text), *text, *(name for tier in TEXT_NAMES for name in tier))
+        given = _keys(*several(self.text), *self.labels, *self.context().values(), self.group)
+        labels = _keys(*(name for tier in LABEL_NAMES for name in tier))
+        return Expected(texts | given | labels | _keys(*remembered), texts, given)
+
+    def expected_of_labels(self) -> Expected:
+        """What marks the header of a file of labels."""
+        names = _keys(*self.labels, *(name for tier in LABEL_NAMES for name in tier))
+        # Atop a file of such words, these are labels themselves.
+        values = _keys("sarcastic", "sarcasm", "irony", "ironic")
+        return Expected(names, names - values, _keys(*self.labels))
+
+
+def _keys(*names: str | None) -> frozenset[str]:
+    return frozenset(name_key(name) for name in names if name and not name.isdigit())
 
 
 def describe_columns(table: Table) -> str:
     numbered = [f"{number}={name!r}" for number, name in enumerate(table.columns, 1)]
-    if all(name.isdigit() for name in table.columns):
+    if table.is_numbered:
         return f"It has no header; its columns are numbered 1 to {len(table.columns)}."
     return f"Its columns are {listing(numbered, 30)}."
+
+
+def _key_before_suffix(name: str) -> str:
+    """A repeated name was given a number when the table was opened."""
+    return name_key(re.sub(r"\.\d+$", "", name))
 
 
 def find_column(table: Table, wanted: str) -> int | None:
     """The index of the column with this name or number, if there is one."""
     if wanted.isdecimal() and 1 <= int(wanted) <= len(table.columns):
         return int(wanted) - 1
-    # A repeated name was given a suffix when the table was opened.
     alike = [
         index
         for index, name in enumerate(table.columns)
-        if name_key(wanted) in (name_key(name), name_key(re.sub(r"\.\d$", "", name)))
+        if name_key(wanted) in (name_key(name), _key_before_suffix(name))
     ]
     exact = [index for index in alike if table.columns[index] == wanted]
     if exact and f"{wanted}.2" not in table.columns:
@@ -107,7 +144,9 @@ def require_column(table: Table, wanted: str) -> int:
 def usual_column(table: Table, tiers: Sequence[Sequence[str]], option: str) -> int | None:
     for names in tiers:
         keys = {name_key(name) for name in names}
-        found = [i for i, name in enumerate(table.columns) if name_key(name.split(".")[0]) in keys]
+        found = [i for i, name in enumerate(table.columns) if _key_before_suffix(name) in keys]
+        # A column named "comments" may count them, and one named "tweet" may number them.
+        found = [i for i in found if option != "text" or not table.holds_numbers(i)]
         if len(found) > 1:
             raise InputError(
                 f"{table.name} has several columns that could be the {option}: choose one with "
@@ -127,70 +166,52 @@ def missing_column(table: Table, option: str) -> InputError:
 
 def remembered_column(table: Table, name: str | None) -> int | None:
     """A column named in training. A number counts only in another file without a header."""
-    if not name or (name.isdigit() and name not in table.columns):
-        return None
-    return find_column(table, name)
+    if name and name.isdigit():
+        return table.columns.index(name) if table.is_numbered and name in table.columns else None
+    return find_column(table, name) if name else None
 
 
-def input_columns(table: Table, columns: Columns, trained: dict[str, str]) -> dict[str, int]:
-    """The index of the text and of any context: as given, as in training, or by usual name."""
-    found = {role: require_column(table, name) for role, name in columns.context().items()}
-    if columns.text:
-        found["text"] = require_column(table, columns.text)
-    for role, name in trained.items():
-        if role not in found and (index := remembered_column(table, name)) is not None:
-            found[role] = index
-    if "text" not in found:
-        if (index := usual_column(table, TEXT_NAMES, "text")) is None:
-            raise missing_column(table, "text")
-        found["text"] = index
-    return {role: found[role] for role in ("text", *CONTEXT) if role in found}
+def input_columns(table: Table, columns: Columns, trained: Chosen) -> Indices:
+    """The text and context of ``table``: as in ``columns``, as ``trained``, or by usual name."""
+    given = {"text": columns.text, **columns.context()}
+    found = {
+        role: tuple(require_column(table, name) for name in several(names))
+        for role, names in given.items()
+        if names
+    }
+    for role, names in trained.items():
+        if role not in found:
+            places = (remembered_column(table, name) for name in several(names))
+            found[role] = tuple(
+                index
+                for index in places
+                if index is not None and not (role == "text" and table.holds_numbers(index))
+            )
+    if not found.get("text"):
+        found["text"] = (_unnamed_text(table),)
+    return {role: found[role] for role in ("text", *CONTEXT) if found.get(role)}
 
 
-def cell_text(cell: Any) -> str:
-    if isinstance(cell, bytes):
-        return cell.decode(errors="replace")
-    if is_blank(cell):
-        return ""
-    if isinstance(cell, float) and cell.is_integer():
-        return str(int(cell))
-    text = str(cell)
-    # JSON can hold half of an emoji, which no encoder takes.
-    return text if text.isascii() else text.encode(errors="replace").decode()
+def _unnamed_text(table: Table) -> int:
+    if len(table.columns) == 1 and table.holds_numbers(0):
+        raise InputError(
+            f"{table.name} holds numbers, not texts. If they are the labels of another file's "
+            "texts, name it with --label-file. If they are texts, name their column with --text."
+        )
+    index = 0 if len(table.columns) == 1 else usual_column(table, TEXT_NAMES, "text")
+    if index is None:
+        raise missing_column(table, "text")
+    return index
 
 
-def thread_text(cell: Any) -> str:
-    """A parent as one string. It may be a list of turns, oldest first, or such a list as text."""
-    if isinstance(cell, str) and re.fullmatch(r"""\[(\s*['"].*['"]\s*)?\]""", cell, re.DOTALL):
-        cell = _parsed_list(cell)
-    if isinstance(cell, list | tuple):
-        return TURN_SEPARATOR.join(filter(None, map(cell_text, cell)))
-    return cell_text(cell)
+def chosen_names(table: Table, indices: Indices) -> dict[str, Any]:
+    """The names of the columns of ``table`` at ``indices``, as a run remembers them."""
+    names = {role: [table.columns[index] for index in places] for role, places in indices.items()}
+    return {role: found[0] if len(found) == 1 else found for role, found in names.items()}
 
 
-def _parsed_list(text: str) -> Any:
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return parse(text)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-    return text
-
-
-def read_inputs(name: str, rows: Iterable[Row], indices: dict[str, int]) -> dict[str, list[str]]:
-    """Each role's strings, refusing any that is too long or is not text."""
-    inputs: dict[str, list[str]] = {role: [] for role in indices}
-    for number, cells in rows:
-        for role, index in indices.items():
-            cell = cells[index]
-            if isinstance(cell, dict) or (isinstance(cell, list) and role != "parent"):
-                raise InputError(f"{name}, row {number:,}: the {role} is nested data, not text.")
-            text = thread_text(cell) if role == "parent" else cell_text(cell)
-            if len(text) > MAX_TEXT_CHARACTERS:
-                raise InputError(
-                    f"{name}, row {number:,}: the {role} has {len(text):,} characters, and the "
-                    f"limit is {MAX_TEXT_CHARACTERS:,}."
-                )
-            inputs[role].append(text)
-    return inputs
+def describe_choice(chosen: Chosen) -> str:
+    """The ``chosen`` columns in words."""
+    return ", ".join(
+        f"{role} {' + '.join(map(repr, several(names)))}" for role, names in chosen.items()
+    )

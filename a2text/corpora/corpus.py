@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from a2text.corpora.copies import WordSets, copy_groups, text_keys, word_sets
+from a2text.corpora.copies import WordSets, copy_groups, families, text_keys, word_sets
 from a2text.corpora.labels import Label
+from a2text.corpora.tags import giveaway_tags
 from a2text.errors import InputError, listing
 from a2text.text.patterns import DELETED, TURN_SEPARATOR
 from ensembles.folds import merge_groups
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Corpus:
     """Rows for training or evaluation, as ``load_corpus`` gives them.
 
@@ -35,14 +36,18 @@ class Corpus:
     # One line per row: its "source", its "row" number there, its "group" (blank for none), and
     # whether it is "scored": rows that were oversampled are trained on, but would skew a score.
     origins: pd.DataFrame
-    # The column that each input was read from.
-    columns: dict[str, str]
+    # The column that each input was read from, or a list of those that were joined.
+    columns: dict[str, Any]
     # The columns that play no role, for the audit.
     others: pd.DataFrame
     blanks: dict[str, int] = dataclasses.field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.targets)
+
+    def __repr__(self) -> str:
+        inputs, labels = listing([*self.inputs]), listing(self.label_names) or "none"
+        return f"<Corpus of {len(self):,} rows; inputs: {inputs}; labels: {labels}>"
 
     @property
     def texts(self) -> np.ndarray:
@@ -85,6 +90,11 @@ class Corpus:
                 targets[:, index] = 1 - target if mine.is_opposite(label) else target
         return dataclasses.replace(self, targets=targets, labels=tuple(labels))
 
+    def with_label_name(self, name: str) -> "Corpus":
+        """The same rows, with ``name`` for their one label."""
+        (label,) = self.labels
+        return dataclasses.replace(self, labels=(dataclasses.replace(label, name=name),))
+
     def without_context(self) -> "Corpus":
         """The same rows, without any parent, author or forum."""
         return dataclasses.replace(
@@ -96,9 +106,19 @@ class Corpus:
         return word_sets(self.texts)
 
     @cached_property
+    def giveaway_tags(self) -> list[dict[str, Any]]:
+        """The hashtags and bracketed tags that are all but confined to one class."""
+        return giveaway_tags(self.texts, self.targets)
+
+    @cached_property
+    def families(self) -> np.ndarray:
+        """A number that copies and near copies share, even in a family of any size."""
+        return families(self.word_sets)
+
+    @cached_property
     def copies(self) -> np.ndarray:
         """A number that copies and near copies of one text share."""
-        return copy_groups(self.word_sets)
+        return copy_groups(self.word_sets, self.families)
 
     @cached_property
     def groups(self) -> np.ndarray:
@@ -150,7 +170,7 @@ def merge_corpora(parts: Sequence[Corpus]) -> Corpus:
     if len(parts) == 1:
         return parts[0]
     labels: dict[str, Label] = {}
-    columns: dict[str, str] = {}
+    columns: dict[str, Any] = {}
     for part in parts:
         labels |= {label.name: label for label in part.labels if label.name not in labels}
         columns = part.columns | columns

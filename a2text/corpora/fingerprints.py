@@ -24,20 +24,38 @@ class Fingerprints:
     keys: np.ndarray
     # [bands, texts]
     bands: np.ndarray
+    # Hashes of every opening of 48 letters or more, and of each text's longest.
+    openings: np.ndarray
+    longest_openings: np.ndarray
 
     @classmethod
     def of(cls, texts: WordSets) -> "Fingerprints":
         """The fingerprints of ``texts``."""
         keys, first = np.unique(texts.keys, return_index=True)
         parts = [bands for _, bands in _bands(texts, first)]
-        return cls(keys, _joined(parts))
+        return cls(
+            keys,
+            _joined(parts),
+            np.unique(texts.openings.values),
+            np.unique(texts.longest_openings()[1]),
+        )
 
     def __add__(self, other: "Fingerprints") -> "Fingerprints":
-        return Fingerprints(np.union1d(self.keys, other.keys), _joined([self.bands, other.bands]))
+        return Fingerprints(
+            np.union1d(self.keys, other.keys),
+            _joined([self.bands, other.bands]),
+            np.union1d(self.openings, other.openings),
+            np.union1d(self.longest_openings, other.longest_openings),
+        )
 
     def seen(self, texts: WordSets) -> np.ndarray:
         """Which of ``texts`` are copies or near copies of the fingerprinted ones."""
         found = np.isin(texts.keys, self.keys)
+        long_enough, longest = texts.longest_openings()
+        found[long_enough[np.isin(longest, self.openings)]] = True
+        found[texts.openings.row_ids()[np.isin(texts.openings.values, self.longest_openings)]] = (
+            True
+        )
         for rows, bands in _bands(texts, np.flatnonzero(~found)) if self.bands.size else ():
             matches = sum(
                 known[np.searchsorted(known, band) % len(known)] == band

@@ -1,64 +1,66 @@
-"""Lists, arrays and DataFrames, read by the same rules as files."""
+"""The ``X`` and ``y`` of the Python API, read by the same rules as files."""
 
 import dataclasses
-from collections.abc import Iterator
+import logging
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from a2text.corpora.columns import CONTEXT, Columns, input_columns
+from a2text.corpora.columns import CONTEXT, Chosen, Columns, Indices, input_columns
 from a2text.corpora.corpus import Corpus
-from a2text.corpora.loading import corpus_from_table
-from a2text.errors import InputError
-from a2text.files.table import Row, Table
+from a2text.corpora.loading import corpus_from_table, require_given_values
+from a2text.errors import InputError, listing
+from a2text.files.frames import as_frame, frame_table
+from a2text.files.table import Table
+
+log = logging.getLogger(__name__)
+
+_GROUP = "a2text:group"
 
 
-def _frame(values: Any, what: str, name: str) -> pd.DataFrame:
-    if values is None or isinstance(values, str | bytes):
-        raise InputError(f"{what} must be a sequence with one item a row; got {values!r:.40}.")
-    if isinstance(values, pd.DataFrame):
-        return values.reset_index(drop=True).rename(columns=str)
-    frame = pd.DataFrame(list(values), dtype=object)
-    if frame.shape[1] <= 1:
-        return frame.reindex(columns=frame.columns if frame.shape[1] else [0]).set_axis(
-            [name], axis=1
-        )
-    return frame.rename(
-        columns=lambda column: f"{name}_{column}" if isinstance(column, int) else column
-    )
+def text_columns(table: Table, columns: Columns, trained: Chosen) -> Indices:
+    """``input_columns`` of a ``table`` that came from Python, which may hold feature vectors."""
+    if table.columns and all(map(table.holds_numbers, range(len(table.columns)))):
+        cells = [cell for row in table.opening for cell in row]
+        if not any(isinstance(cell, str) for cell in cells):
+            raise InputError(f"{table.name} holds numbers. Pass the texts themselves, as strings.")
+        if len(table.columns) == 1:
+            return {"text": (0,)}
+    return input_columns(table, columns, trained)
 
 
-def frame_table(X: Any) -> Table:
-    """Rows are numbered from 0, as they are in Python."""
-    frame = _frame(X, "X", "text").astype(object)
-    frame = frame.where(frame.notna(), None)
-
-    def rows() -> Iterator[Row]:
-        for number, cells in enumerate(frame.itertuples(index=False)):
-            yield number, [c.tolist() if isinstance(c, np.ndarray) else c for c in cells]
-
-    return Table("X", list(frame.columns), rows)
+def unread_columns(table: Table, indices: Indices) -> str | None:
+    """A warning on the columns of ``table`` that are not among ``indices``."""
+    used = {index for places in indices.values() for index in places}
+    unread = [repr(name) for index, name in enumerate(table.columns) if index not in used]
+    return f"No model reads these columns of {table.name}: {listing(unread)}." if unread else None
 
 
 def corpus_from_frame(X: Any, y: Any, groups: Any, columns: Columns) -> Corpus:
-    """Columns of ``X`` that are named ``parent``, ``author`` or ``forum`` are its context."""
-    frame, labels = _frame(X, "X", "text"), _frame(y, "y", "label")
-    named = {role: role for role in CONTEXT if role in frame} | columns.context()
+    """The rows of ``X`` with the labels ``y`` and any ``groups``, read as ``columns`` say.
+
+    Columns of ``X`` that are named ``parent``, ``author`` or ``forum`` are its context.
+    """
+    frame, labels = as_frame(X, "X", "text"), as_frame(y, "y", "label")
+    named: dict[str, Any] = {role: role for role in CONTEXT if role in frame} | columns.context()
     if frame.shape[1] == 1:
-        named = {"text": frame.columns[0]}
-    columns = dataclasses.replace(columns, **named)  # type: ignore[arg-type]
-    indices = input_columns(Table("X", list(frame.columns), lambda: iter(())), columns, {})
-    parts = {"X": frame.iloc[:, list(indices.values())], "y": labels}
+        named = dict.fromkeys(("text", *CONTEXT))
+    table = frame_table(frame, "X")
+    indices = text_columns(table, dataclasses.replace(columns, **named), {})
+    if warning := unread_columns(table, indices):
+        log.warning("%s", warning)
+    parts = {"X": frame.iloc[:, [i for places in indices.values() for i in places]], "y": labels}
     if groups is not None:
-        parts["groups"] = _frame(groups, "groups", "a2text:group")
+        parts["groups"] = as_frame(groups, "groups", _GROUP).iloc[:, :1].set_axis([_GROUP], axis=1)
     if len({len(part) for part in parts.values()}) > 1:
         lengths = ", ".join(f"{name} has {len(part):,}" for name, part in parts.items())
         raise InputError(f"The numbers of rows differ: {lengths}.")
-    columns = dataclasses.replace(
-        columns,
-        text=frame.columns[indices["text"]],
-        labels=tuple(labels.columns),
-        group="a2text:group" if groups is not None else None,
-    )
-    return corpus_from_table(frame_table(pd.concat(parts.values(), axis=1)), columns)
+    # By position, since X and y may both have a column called "0".
+    places = iter(range(1, sum(part.shape[1] for part in parts.values()) + 1))
+    roles: dict[str, Any] = {role: [next(places) for _ in found] for role, found in indices.items()}
+    roles["labels"] = [next(places) for _ in labels.columns]
+    roles["group"] = next(places, None)
+    columns = dataclasses.replace(columns, **(named | roles))
+    corpus = corpus_from_table(frame_table(pd.concat(parts.values(), axis=1), "X"), columns)
+    require_given_values([corpus], columns)
+    return corpus

@@ -1,6 +1,6 @@
-"""Reading label values. The positive class is never chosen by sort order."""
+"""A label's two classes. The positive one is never chosen by sort order."""
 
-import re
+import dataclasses
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,77 +8,89 @@ from typing import Any
 
 import numpy as np
 
-from a2text.errors import InputError, listing
-from a2text.files.table import is_blank, is_number
-
-SARCASTIC = "sarcastic"
-
-_BLANK = {"na", "n/a", "#n/a", "nan", "null", "<na>"}
-_TOPICS = {SARCASTIC, "sarcasm", "sarc", "ironic", "irony", "satire", "satirical", "toxic"}
-_YES = {"1", "true", "t", "yes", "y", *_TOPICS}
-_NO = {"0", "-1", "false", "f", "no", "n", "not", "none", "sincere", "literal", "regular"}
-_NO |= {"normal", "serious", "genuine", "neutral", "clean"}
-
-
-def value_key(value: Any) -> str:
-    """One spelling for values that mean the same: ``1``, ``1.0`` and ``" 1"``; any case."""
-    if is_blank(value):
-        return ""
-    if is_number(value):
-        return f"{float(str(value).replace(',', '.')):.15g}"
-    key = str(value).strip().casefold()
-    return "" if key in _BLANK else re.sub(r"[\s_]+|(?<=\w)-", "", key)
-
-
-def _meaning(key: str, name: str) -> bool | None:
-    topics = _TOPICS | {value_key(name)}
-    if key in _NO or re.sub("^(not|non|no|un)", "", key) in topics - {key}:
-        return False
-    return True if key in _YES | topics else None
+from a2text.corpora.label_values import are_synonyms, is_odd, meaning, value_key
+from a2text.errors import InputError, listing, several
+from a2text.files.table import is_number
 
 
 @dataclass(frozen=True)
 class Label:
-    """One label, with its two values as the user writes them."""
+    """One label, called ``name`` and read from ``column``.
+
+    ``positive`` and ``negative`` are its two values as the user writes them.
+    """
 
     name: str
     column: str
     positive: Any
     negative: Any
-    # With three or more values, the keys of all that count as negative.
+    # The keys of other values that count as negative, that count as positive, and that do neither.
     rest: Sequence[str] = ()
+    more_positive: Sequence[str] = ()
+    left_out: Sequence[str] = ()
 
-    def is_usual(self) -> bool:
-        """Whether its values show by themselves which is positive."""
-        sides = [_meaning(value_key(value), self.name) for value in (self.positive, self.negative)]
-        return sides == [True, False] and not self.rest
+    def _numbers(self) -> dict[str, float]:
+        return (
+            dict.fromkeys(["", *self.left_out], np.nan)
+            | dict.fromkeys([value_key(self.negative), *self.rest], 0.0)
+            | dict.fromkeys([value_key(self.positive), *self.more_positive], 1.0)
+        )
+
+    def _sense(self) -> bool | None:
+        """Whether its positive class is a yes or a no. A class's name says more than its number."""
+        keys = sorted([value_key(self.positive), *self.more_positive], key=is_number)
+        said = (meaning(key, self.name, self._numbers()) for key in keys)
+        return next((one for one in said if one is not None), None)
+
+    def parameters(self) -> dict[str, Any]:
+        """The ``positive`` and ``negative`` that would read its values in this way again."""
+        sides = [meaning(value_key(v), self.name) for v in (self.positive, self.negative)]
+        if sides == [True, False] and not (self.rest or self.more_positive or self.left_out):
+            return {"positive": None, "negative": None}
+        is_joined = " or " in str(self.positive) and self.more_positive
+        return {
+            "positive": list(self.more_positive) if is_joined else self.positive,
+            "negative": (list(self.rest) or self.negative) if self.left_out else None,
+        }
+
+    def knows(self, value: Any) -> bool:
+        """Whether it can read ``value``."""
+        try:
+            self.read([value], "")
+        except InputError:
+            return False
+        return True
 
     def is_opposite(self, other: "Label") -> bool:
         """Whether its positive class is the negative class of ``other``."""
-        try:
-            return bool(other.read([self.positive], "")[0] == 0)
-        except InputError:
-            return False
+        values = sorted([*self.more_positive, value_key(self.positive)], key=is_number)
+        return any(other.read([v], "")[0] == 0 for v in list(filter(other.knows, values))[:1])
 
     def read(self, values: Sequence[Any], where: str) -> np.ndarray:
-        """1, 0 or NaN for each value. Usual words for yes and no may stand in for the label's."""
-        keys = _keys(values, where)
-        positive = value_key(self.positive)
-        numbers = {"": np.nan, value_key(self.negative): 0.0, **dict.fromkeys(self.rest, 0.0)}
-        numbers[positive] = 1.0
-        others = set(keys.values()) - numbers.keys()
-        sense = _meaning(positive, self.name)
-        for key in others:
-            meaning = _meaning(key, self.name)
-            # Beside 0 and 1, a -1 is no second spelling of 0: it tends to mean "not labelled".
-            third = key == "-1" and "0" in keys.values()
-            if meaning is None or sense is None or third or (self.rest and not sense):
+        """1, 0 or NaN for each of the ``values``, which messages say are in ``where``.
+
+        Usual words for yes and no may stand in for the label's own.
+        """
+        keys, numbers, sense = _keys(values, where), self._numbers(), self._sense()
+        found = set(keys.values()) - {""}
+        if found == {"-1"} and "-1" not in numbers:
+            raise _hidden_labels(where)
+        for key in found - numbers.keys():
+            said = meaning(key, self.name, found)
+            if said is None or sense is None or (self.rest and not sense):
                 raise InputError(
                     f"{where} has the value {key!r}, and the model knows {self.positive!r} and "
                     f"{self.negative!r}. Say which value is positive with --positive."
                 )
-            numbers[key] = float(meaning == sense)
+            numbers[key] = float(said == sense)
         return np.array([numbers[keys[value]] for value in values], np.float32)
+
+
+def _hidden_labels(where: str) -> InputError:
+    return InputError(
+        f"{where} is -1 in every row, which is how a test split hides its labels. "
+        "Such rows can be given to predict, but not trained on or evaluated."
+    )
 
 
 def _keys(values: Sequence[Any], where: str) -> dict[Any, str]:
@@ -88,36 +100,99 @@ def _keys(values: Sequence[Any], where: str) -> dict[Any, str]:
         raise InputError(f"{where} holds nested data, not labels.") from None
 
 
-def learn_label(name: str, column: str, values: Sequence[Any], positive: Any, where: str) -> Label:
-    """Work out which of a column's values is the positive class."""
+def learn_label(
+    name: str, column: str, values: Sequence[Any], positive: Any, where: str, negative: Any = None
+) -> Label:
+    """The label called ``name``, from the ``values`` of ``column``, which is ``where``.
+
+    ``positive`` and ``negative`` are the values that the user gave for each side, if any.
+    """
     keys = _keys(values, where)
     spelling: dict[str, Any] = {}
     for value, _ in Counter(values).most_common():
         if keys[value]:
             spelling.setdefault(keys[value], _plain(value))
-    shown = listing([repr(value) for value in spelling.values()])
     if not spelling:
         raise InputError(f"{where} is empty.")
-    meanings = {key: _meaning(key, name) for key in spelling}
-    clear = None not in meanings.values() and not {"0", "-1"} <= spelling.keys()
-    if positive is not None:
-        wanted = value_key(positive)
-        if wanted not in spelling:
-            raise InputError(f"{where} has no value {positive!r}; it has {shown}.")
-        others = [key for key in spelling if key != wanted]
-        if len(others) == 1:
-            return Label(name, column, spelling[wanted], spelling[others[0]])
-        return Label(name, column, spelling[wanted], f"not {spelling[wanted]}", others)
+    if set(spelling) == {"-1"}:
+        raise _hidden_labels(where)
+    if not several(positive) and not several(negative):
+        return _usual_label(name, column, spelling, where)
+
+    wanted, refused = ([value_key(v) for v in several(side)] for side in (positive, negative))
+    if both := set(wanted) & set(refused):
+        raise InputError(f"{both.pop()!r} is given to both --positive and --negative.")
+
+    def with_synonyms(side: list[str], taken: Sequence[str]) -> list[str]:
+        alike = (k for one in side for k in spelling if are_synonyms(one, k, name, spelling))
+        return [key for key in dict.fromkeys(alike) if key not in taken]
+
+    yes = with_synonyms(wanted or ["1"], refused)
+    if not yes:
+        shown = " or ".join(map(repr, several(positive))) or "that is plainly positive"
+        raise InputError(
+            f"{where} has no value {shown}; it has {_shown(spelling)}. Choose with --positive."
+        )
+    others = [key for key in spelling if key not in yes]
+    no = with_synonyms(refused, yes) if refused else others
+    if not refused and (odd := {k: spelling[k] for k in no if is_odd(k, yes, spelling, name)}):
+        raise InputError(
+            f"{where} also has {_shown(odd)}, which may not be a class. Correct it, or name "
+            "every negative value with --negative, and any other will be left out."
+        )
+
+    def one_value(side: list[str]) -> Any:
+        alike = side and all(are_synonyms(side[0], key, name, spelling) for key in side)
+        return spelling[side[0]] if alike else None
+
+    first, second = one_value(yes), one_value(no)
+    joined = " or ".join(str(spelling[key]) for key in yes) if first is None else first
+    return Label(
+        name,
+        column,
+        joined,
+        f"not {joined}" if second is None else second,
+        no if len(no) > 1 else (),
+        yes if len(yes) > 1 else (),
+        [key for key in others if key not in no],
+    )
+
+
+def _usual_label(name: str, column: str, spelling: dict[str, Any], where: str) -> Label:
+    meanings = {key: meaning(key, name, spelling) for key in spelling}
     yes = [key for key in spelling if meanings[key]]
     no = [key for key in spelling if not meanings[key]]
-    # Beside "sarcasm", "irony" may be a class of its own and not another spelling.
-    if not clear or len({key[:4] for key in yes if key in _TOPICS}) > 1:
+    one_kind = all(are_synonyms(a, b, name, spelling) for a in yes for b in yes)
+    if None in meanings.values() or not one_kind:
         if len(spelling) == 1:
-            raise InputError(f"{where} has one class only, {shown}. Training needs two.")
+            raise InputError(f"{where} has one class only, {_shown(spelling)}. Training needs two.")
         raise InputError(
-            f"{where} has the values {shown}. Say which is the positive class with --positive."
+            f"{where} has the values {_shown(spelling)}. Say which is the positive class with "
+            "--positive. To leave a value out, also name the negative ones with --negative."
         )
     return Label(name, column, spelling[yes[0]] if yes else 1, spelling[no[0]] if no else 0)
+
+
+def with_class_numbers(label: Label, names: Sequence[str]) -> Label:
+    """A ``label`` learned from class ``names``, for a file that holds their numbers."""
+    number = {value_key(name): index for index, name in enumerate(names)}
+
+    def both(*keys: str) -> list[str]:
+        return [x for key in dict.fromkeys(keys) if key in number for x in (key, str(number[key]))]
+
+    positive, negative = value_key(label.positive), value_key(label.negative)
+    return dataclasses.replace(
+        label,
+        positive=number.get(positive, label.positive),
+        negative=number.get(negative, label.negative),
+        rest=both(negative, *label.rest),
+        more_positive=both(positive, *label.more_positive),
+        left_out=both(*label.left_out),
+    )
+
+
+def _shown(spelling: dict[str, Any]) -> str:
+    return listing([repr(value) for value in spelling.values()])
 
 
 def _plain(value: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 from a2text.corpora import sarc
 from a2text.corpora.columns import Columns, require_column
 from a2text.corpora.downloads import File, HandFetched
-from a2text.corpora.labels import SARCASTIC
+from a2text.corpora.label_values import SARCASTIC
 from a2text.files.reading import open_table
 from a2text.files.table import Row, Table
 
@@ -23,7 +23,7 @@ def renamed(names: dict[str, str]) -> Reader:
     """Reads one ordinary file, giving some of its columns other names."""
 
     def read(files: Files, split: str) -> Table:
-        table = open_table(files[0].fetch(), Columns().expected_names())
+        table = open_table(files[0].fetch(), Columns().expected())
         return dataclasses.replace(table, columns=[names.get(c, c) for c in table.columns])
 
     return read
@@ -41,7 +41,10 @@ def riloff(files: Files, split: str) -> Table:
         lines = _lines(files)
         texts, labels = lines[::2], lines[1::2]
     return Table(
-        "", ["text", SARCASTIC], lambda: enumerate(map(list, zip(texts, labels, strict=True)), 1)
+        "",
+        ["text", SARCASTIC],
+        lambda: enumerate(map(list, zip(texts, labels, strict=True)), 1),
+        typed=False,
     )
 
 

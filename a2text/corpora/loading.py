@@ -3,34 +3,34 @@
 import dataclasses
 import logging
 import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
+from a2text.corpora.cells import cell_text, read_inputs
 from a2text.corpora.columns import (
-    LABEL_NAMES,
     Columns,
-    cell_text,
+    chosen_names,
+    describe_choice,
     find_column,
     input_columns,
     missing_column,
-    read_inputs,
-    remembered_column,
     require_column,
-    usual_column,
 )
 from a2text.corpora.corpus import Corpus, merge_corpora
-from a2text.corpora.labels import SARCASTIC, learn_label
+from a2text.corpora.label_columns import UNNAMED, label_columns, read_label
+from a2text.corpora.label_values import SARCASTIC, is_plain, value_key
 from a2text.corpora.layouts import SCORED
-from a2text.corpora.sources import TrainingSchema, open_source
-from a2text.errors import InputError, listing
-from a2text.files.table import Table, name_key
+from a2text.corpora.sources import TrainingSchema, open_source, report_reading, with_label_file
+from a2text.errors import InputError, listing, several
+from a2text.files.frames import as_frame, frame_table
+from a2text.files.table import Table
 
 log = logging.getLogger(__name__)
 
-Source = str | os.PathLike[str]
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 
 def load_corpus(
@@ -39,10 +39,11 @@ def load_corpus(
     schema: TrainingSchema | None = None,
     need_labels: bool = True,
 ) -> Corpus:
-    """Read rows from files or named corpora.
+    """Read rows from files, named corpora or DataFrames.
 
     Args:
-        data: A file, a corpus's name such as "headlines" or "reddit:test", or a list of those.
+        data: A file, a corpus's name such as "headlines" or "reddit:test", a DataFrame, or a list
+            of those.
         columns: How to read them. The default finds the usual columns.
         schema: How a run read its own data, if these rows are for that run.
         need_labels: Whether to refuse a file with no label column.
@@ -52,19 +53,54 @@ def load_corpus(
 
     >>> corpus = load_corpus("tweets.csv", Columns(text="body"))
     """
-    sources = [os.fspath(one) for one in ([data] if isinstance(data, str | os.PathLike) else data)]
     columns = columns or Columns()
-    opened = [open_source(source, columns, schema, need_labels) for source in sources]
+    if not isinstance(columns, Columns):
+        raise InputError(f"columns must be an a2text.Columns; got {columns!r:.40}.")
+    sources: list[Any] = list(data) if isinstance(data, list | tuple | Iterator) else [data]
+    if not sources:
+        raise InputError("There is no data to read.")
+    label_files = several(columns.label_file)
+    if label_files and len(label_files) != len(sources):
+        raise InputError(f"Give --label-file once for each of the {len(sources)} sources.")
+    opened = [_open(one, columns, schema, need_labels and not label_files) for one in sources]
+    for place, path in enumerate(label_files):
+        opened[place] = with_label_file(opened[place][0], path, columns), opened[place][1]
     tables = [table for table, _ in opened]
     for name in (*columns.labels, *columns.context().values(), *filter(None, [columns.group])):
         if all(find_column(table, name) is None for table in tables):
             require_column(tables[0], name)
-    return merge_corpora(
-        [
-            corpus_from_table(table, _present(table, own), schema, need_labels)
-            for table, own in opened
-        ]
-    )
+    parts = [corpus_from_table(t, _present(t, own), schema, need_labels) for t, own in opened]
+    if schema is None:
+        require_given_values(parts, columns)
+    return merge_corpora(_named_alike(parts))
+
+
+def _open(
+    source: Any, columns: Columns, schema: TrainingSchema | None, expect_table: bool
+) -> tuple[Table, Columns]:
+    if isinstance(source, str | os.PathLike):
+        return open_source(os.fspath(source), columns, schema, expect_table)
+    return frame_table(as_frame(source, "data", "text"), "The DataFrame"), columns
+
+
+def require_given_values(parts: Sequence[Corpus], columns: Columns) -> None:
+    """Refuse a value of ``columns`` that none of the ``parts`` has, since it may be misspelt."""
+    labels = [label for part in parts for label in part.labels]
+    keys = {
+        value_key(value)
+        for x in labels
+        for value in (x.positive, x.negative, *x.rest, *x.more_positive)
+    }
+    for value in (*several(columns.positive), *several(columns.negative)) if labels else ():
+        if value_key(value) not in keys and not is_plain(value_key(value)):
+            raise InputError(f"No row has the label {value!r}. Check --positive and --negative.")
+
+
+def _named_alike(parts: list[Corpus]) -> list[Corpus]:
+    """A label that does not say what it is about is the one that the other sources have."""
+    names = {name for part in parts for name in part.label_names} - {UNNAMED}
+    name = SARCASTIC if SARCASTIC in names or len(names) > 1 else next(iter(names), UNNAMED)
+    return [part.with_label_name(name) if part.label_names == [UNNAMED] else part for part in parts]
 
 
 def _present(table: Table, columns: Columns) -> Columns:
@@ -80,14 +116,24 @@ def _present(table: Table, columns: Columns) -> Columns:
 def corpus_from_table(
     table: Table, columns: Columns, schema: TrainingSchema | None = None, need_labels: bool = True
 ) -> Corpus:
+    """The rows of ``table``. The other parameters are those of ``load_corpus``."""
     indices = input_columns(table, columns, schema.columns if schema else {})
-    label_indices = _label_columns(table, columns, schema)
+    used = {index for places in indices.values() for index in places}
+    label_indices = label_columns(table, columns, schema.labels if schema else None)
     if need_labels and not label_indices:
+        if len(table.columns) == 1:
+            raise InputError(
+                f"{table.name} has texts but no labels. If those are in another file, name it "
+                "with --label-file."
+            )
         raise missing_column(table, "label")
-    if both := set(indices.values()) & set(label_indices.values()):
+    if both := used & set(label_indices.values()):
         name = table.columns[both.pop()]
         raise InputError(f"Column {name!r} of {table.name} cannot be both an input and a label.")
     rows = list(table.rows())
+    chosen = chosen_names(table, indices)
+    log.info("%s: %s.", table.name, describe_choice(chosen))
+    report_reading(table)
     if not rows:
         raise InputError(f"{table.name} has no rows.")
     inputs = {r: np.array(v, object) for r, v in read_inputs(table.name, rows, indices).items()}
@@ -104,16 +150,10 @@ def corpus_from_table(
                 v if ok else None
                 for v, ok in zip(cells[label_indices[name]], has_text, strict=True)
             ]
-            where = f"Column {column!r} of {table.name}"
-            if label is None or columns.positive is not None:
-                label = learn_label(name, column, values, columns.positive, where)
-            targets[:, position] = label.read(values, where)
-            log.info("%s: label %r, where %r is positive.", table.name, column, label.positive)
+            label, targets[:, position] = read_label(table, name, column, values, columns, label)
         labels.append(known.get(name) or label)
-    chosen = {role: table.columns[index] for role, index in indices.items()}
-    log.info("%s: %s.", table.name, ", ".join(f"{role} {name!r}" for role, name in chosen.items()))
 
-    used = {*indices.values(), *label_indices.values()}
+    used |= set(label_indices.values())
     origins = pd.DataFrame(
         {"source": table.name, "row": [n for n, _ in rows], "group": "", "scored": True}
     )
@@ -144,29 +184,3 @@ def corpus_from_table(
         pd.DataFrame(others, index=origins.index, dtype=object),
         {kind: int(skipped.sum()) for kind, skipped in blanks.items()},
     ).take(has_text & ~unlabelled)
-
-
-def _label_columns(table: Table, columns: Columns, schema: TrainingSchema | None) -> dict[str, int]:
-    """Each label's name and its column."""
-    given = {name: require_column(table, name) for name in columns.labels}
-    if schema is None:
-        if len(given) > 1 or (given and not _is_usual(table.columns[min(given.values())])):
-            return {table.columns[index]: index for index in given.values()}
-        index = min(given.values()) if given else usual_column(table, LABEL_NAMES, "label")
-        return {} if index is None else {SARCASTIC: index}
-    if len(schema.labels) == len(given) == 1:
-        return {schema.labels[0].name: min(given.values())}
-    found = {}
-    for label in schema.labels:
-        index = remembered_column(table, label.name)
-        if index is None:
-            index = remembered_column(table, label.column)
-        if index is None and (label.name == SARCASTIC or len(schema.labels) == 1):
-            index = usual_column(table, LABEL_NAMES, "label")
-        if index is not None:
-            found[label.name] = index
-    return found
-
-
-def _is_usual(column: str) -> bool:
-    return column.isdigit() or name_key(column) in map(name_key, LABEL_NAMES[0])

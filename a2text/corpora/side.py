@@ -23,7 +23,7 @@ def load_essays(path: str, encoding: str = "utf-8") -> Corpus:
     try:
         essays = load_corpus(path, Columns(labels=BIG_FIVE, encoding=encoding))
     except InputError as error:
-        raise InputError(str(error).replace("--encoding", "--essays-encoding")) from None
+        raise InputError(error.with_options.replace("--encoding", "--essays-encoding")) from None
     passages = [
         (row, " ".join(words[start : start + _PASSAGE_WORDS]))
         for row, words in enumerate(map(str.split, essays.texts))

@@ -1,32 +1,85 @@
 """Opening what the user named: a file, standard input or a corpus from the catalogue."""
 
+import dataclasses
+import logging
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from a2text.corpora import catalogue, sarc
-from a2text.corpora.columns import Columns
+from a2text.corpora.cells import cell_text
+from a2text.corpora.columns import Chosen, Columns
 from a2text.corpora.labels import Label
+from a2text.errors import InputError, several
+from a2text.files.header import filled
 from a2text.files.reading import open_table
-from a2text.files.table import Table
+from a2text.files.table import Row, Table, distinct_names
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class TrainingSchema:
     """How a run read its own data, which is how data to evaluate it on is read."""
 
-    columns: dict[str, str]
+    columns: Chosen
     labels: Sequence[Label]
 
 
 def open_source(
     source: str, columns: Columns, schema: TrainingSchema | None, expect_table: bool
 ) -> tuple[Table, Columns]:
-    """The table, and the columns to read: a named corpus brings its own."""
+    """The table at ``source``, and the columns to read: a named corpus brings its own."""
     if catalogue.is_named(source):
         return catalogue.open_named(source, columns, prefer_test=bool(schema and schema.labels))
     if sarc.is_official(source):
         return sarc.open_official(Path(source)), columns.over(sarc.COLUMNS)
-    remembered = [*schema.columns.values(), *(x.column for x in schema.labels)] if schema else []
-    names = columns.expected_names(*remembered)
-    return open_table(source, names, columns.encoding, expect_table or bool(columns.text)), columns
+    schema = schema or TrainingSchema({}, ())
+    remembered = [name for names in schema.columns.values() for name in several(names)]
+    remembered += [label.column for label in schema.labels]
+    expected = columns.expected(remembered, several(schema.columns.get("text")))
+    return open_table(
+        source, expected, columns.encoding, expect_table or bool(columns.text)
+    ), columns
+
+
+def with_label_file(table: Table, path: str | os.PathLike[str], columns: Columns) -> Table:
+    """``table`` with the columns of the file at ``path``, which are matched to it row by row."""
+    labels = open_table(os.fspath(path), columns.expected_of_labels(), columns.encoding, False)
+    rows, label_rows = _trimmed(list(table.rows())), _trimmed(list(labels.rows()))
+    if len(rows) != len(label_rows):
+        raise InputError(
+            f"{table.name} has {len(rows):,} rows and {labels.name} has {len(label_rows):,}. "
+            "They must match row for row."
+        )
+    pairs = list(zip(rows, label_rows, strict=True))
+    titles = ["label"] if labels.columns == ["text"] else labels.columns
+    is_keyed = len(titles) > 1 and not labels.is_numbered
+    for name in set(titles) & set(table.columns) if is_keyed else ():
+        here, there = table.columns.index(name), titles.index(name)
+        for (number, cells), (_, more) in pairs:
+            if cell_text(cells[here]) != cell_text(more[there]):
+                raise InputError(
+                    f"{table.name} and {labels.name} differ in {name!r} at row {number:,}. "
+                    "They must have the same rows in the same order."
+                )
+    return dataclasses.replace(
+        table,
+        columns=distinct_names([*table.columns, *titles]),
+        rows=lambda: ((number, cells + more) for (number, cells), (_, more) in pairs),
+        typed=labels.typed,
+        class_names=labels.class_names,
+    )
+
+
+def _trimmed(rows: list[Row]) -> list[Row]:
+    while rows and not filled(rows[-1][1]):
+        rows.pop()
+    return rows
+
+
+def report_reading(table: Table) -> None:
+    """Say what the reader skipped or doubted in ``table``, once its rows have been read."""
+    for note in (*table.doubts, *table.skipped.notes()):
+        log.warning("%s: %s", table.name, note)

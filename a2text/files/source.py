@@ -1,18 +1,15 @@
 """The lines of a text file or of standard input."""
 
-import bz2
-import gzip
 import io
 import itertools
 import sys
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from a2text.errors import InputError
+from a2text.files.archives import DAMAGE, open_bytes
 
-COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
 _STANDARD_INPUT_SAMPLE = 2000
 
 
@@ -26,7 +23,7 @@ class TextSource:
         try:
             io.TextIOWrapper(io.BytesIO(), encoding)
         except LookupError:
-            raise InputError(f"--encoding {encoding} is not a known text encoding.") from None
+            raise InputError(f"{encoding!r} is not a known text encoding.") from None
         if self.is_stream:
             self._rest = self._read()
             self._opening = list(itertools.islice(self._rest, _STANDARD_INPUT_SAMPLE))
@@ -38,10 +35,8 @@ class TextSource:
         return itertools.chain(self._opening, self._rest) if self.is_stream else self._read()
 
     def _open(self) -> IO[str]:
-        if self._path == "-":
-            return io.TextIOWrapper(sys.stdin.buffer, self._encoding, newline="")
-        opener = COMPRESSIONS.get(Path(self._path).suffix.lower(), open)
-        return opener(self._path, "rt", encoding=self._encoding, newline="")
+        content = sys.stdin.buffer if self._path == "-" else open_bytes(self._path)
+        return io.TextIOWrapper(content, self._encoding, newline="")
 
     def _read(self) -> Iterator[str]:
         try:
@@ -57,5 +52,5 @@ class TextSource:
                 f"{self.name} is not {self._encoding} text. Name its encoding with --encoding, "
                 "such as cp1252 or utf-16, or save it as UTF-8."
             ) from None
-        except (OSError, EOFError, zlib.error) as error:
+        except DAMAGE as error:
             raise InputError(f"{self.name} cannot be read: {error}") from None

@@ -1,16 +1,48 @@
 """A table that can be read a row at a time."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
+
+from a2text.errors import listing
 
 # A row's number as a spreadsheet would show it, and one cell per column.
 Row = tuple[int, list[Any]]
 
+_LISTED_ROWS = 10
+
+
+class SkippedRows:
+    """The rows of a file that are not in its table, by reason. Only the first few are kept."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+        self._numbers: dict[str, list[int]] = {}
+        self._latest = 0
+
+    def add(self, reason: str, number: int) -> None:
+        """Note the row ``number``, unless an earlier pass over the file did."""
+        if number > self._latest:
+            self._latest = number
+            self._counts[reason] += 1
+            if self._counts[reason] <= _LISTED_ROWS:
+                self._numbers.setdefault(reason, []).append(number)
+
+    def notes(self) -> list[str]:
+        """A sentence for each reason."""
+        return [
+            f"skipped {count:,} {'row' if count == 1 else 'rows'} {reason}: "
+            f"{listing(self._numbers[reason])}{' and more' * (count > _LISTED_ROWS)}."
+            for reason, count in self._counts.items()
+        ]
+
 
 @dataclass(frozen=True)
 class Table:
+    """``rows`` gives the rows under ``columns``. ``name`` is for messages."""
+
     name: str
     columns: list[str]
     rows: Callable[[], Iterator[Row]]
@@ -18,6 +50,37 @@ class Table:
     rereadable: bool = True
     # The file's own Arrow schema, if it has one.
     schema: Any = None
+    # The cells of its first rows, which can be looked at without using a stream up.
+    opening: Sequence[Sequence[Any]] = ()
+    # False if the format holds only strings, even for numbers.
+    typed: bool = True
+    # For columns of class numbers, the names that the file gives them.
+    class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    skipped: SkippedRows = field(default_factory=SkippedRows)
+    # What the reader could not be sure of.
+    doubts: Sequence[str] = ()
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether its columns have numbers for names, as they do without a header."""
+        return all(name.isdigit() for name in self.columns)
+
+    def holds_numbers(self, index: int) -> bool:
+        """Whether the column at ``index`` opens with several numbers and nothing else."""
+        cells = [row[index] for row in self.opening if index < len(row)]
+        filled = [cell for cell in cells if not is_blank(cell)]
+        return len(filled) > 1 and all(map(is_number, filled))
+
+
+@dataclass(frozen=True)
+class Expected:
+    """The column names that mark a row as the header, each as its ``name_key``."""
+
+    names: frozenset[str]
+    # Those that may head a file of one column.
+    alone: frozenset[str]
+    # Those that the user gave for this file.
+    given: frozenset[str] = frozenset()
 
 
 def name_key(name: object) -> str:

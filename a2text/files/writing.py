@@ -1,24 +1,25 @@
 """Writing rows as they come, in the format that a file's name asks for."""
 
 import csv
+import io
 import itertools
 import json
 import math
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
 from a2text.errors import InputError
-from a2text.files.reading import format_of
-from a2text.files.source import COMPRESSIONS
+from a2text.files.archives import COMPRESSIONS, format_of
 from a2text.files.table import Table, is_number
+from a2text.runtime.terminal import printable
 
 Cells = Iterable[list[Any]]
 
 _TEXT_FORMATS = (".csv", ".tsv", ".txt", "", ".jsonl", ".ndjson", ".json")
 _FORMULA_OPENINGS = ("=", "+", "-", "@")
-_SHEET_ROWS, _CELL_CHARACTERS = 1_048_576, 32_767
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 
 
 def check_output(path: Path, inputs: Iterable[str], overwrite: bool) -> None:
@@ -35,11 +36,21 @@ def check_output(path: Path, inputs: Iterable[str], overwrite: bool) -> None:
 
 
 def write_rows(
-    path: Path | None, columns: list[str], rows: Cells, source: Table, added: list[type]
+    path: Path | None,
+    columns: list[str],
+    rows: Cells,
+    source: Table,
+    added: list[type],
+    verbatim: bool = False,
 ) -> None:
-    """Write the ``source`` table's columns and ``added`` ones; CSV to stdout without a path."""
+    """Write the ``source`` table's columns and ``added`` ones; CSV to stdout without a path.
+
+    Unless ``verbatim``, cells of CSV and TSV that a spreadsheet would run get an apostrophe.
+    """
+    spell = _as_text if verbatim else _inert
     if path is None:
-        _write_text(sys.stdout, ".csv", columns, rows)
+        shown = (lambda cell: printable(spell(cell))) if sys.stdout.isatty() else spell
+        _write_text(sys.stdout, ".csv", columns, rows, shown)
     elif format_of(path) == ".parquet":
         _write_parquet(path, columns, rows, source, added)
     elif format_of(path) == ".xlsx":
@@ -48,7 +59,7 @@ def write_rows(
         opener = COMPRESSIONS.get(path.suffix.lower(), open)
         # JSON can hold half of an emoji, which UTF-8 cannot: it stays an escape.
         with opener(path, "wt", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            _write_text(file, format_of(path), columns, rows)
+            _write_text(file, format_of(path), columns, rows, spell)
 
 
 def _as_text(cell: Any) -> str:
@@ -64,7 +75,9 @@ def _inert(cell: Any) -> str:
     return "'" + text if risky else text
 
 
-def _write_text(file: IO[str], suffix: str, columns: list[str], rows: Cells) -> None:
+def _write_text(
+    file: IO[str], suffix: str, columns: list[str], rows: Cells, spell: Callable[[Any], str]
+) -> None:
     if suffix not in (".jsonl", ".ndjson", ".json"):
         dialect: dict[str, Any] = {
             "delimiter": "\t" if suffix == ".tsv" else ",",
@@ -75,7 +88,7 @@ def _write_text(file: IO[str], suffix: str, columns: list[str], rows: Cells) -> 
             csv.writer(file, **dialect, quoting=csv.QUOTE_ALL),
         )
         for row in itertools.chain([columns], rows):
-            cells = [_inert(cell) for cell in row]
+            cells = [spell(cell) for cell in row]
             # Left unquoted, a lone carriage return would be read as a new row.
             (quoted if any("\r" in cell for cell in cells) else plain).writerow(cells)
         return
@@ -94,15 +107,27 @@ def _write_text(file: IO[str], suffix: str, columns: list[str], rows: Cells) -> 
 
 
 def _finite(cell: Any) -> Any:
+    if isinstance(cell, list):
+        return list(map(_finite, cell))
+    if isinstance(cell, dict):
+        return {key: _finite(value) for key, value in cell.items()}
     return None if isinstance(cell, float) and not math.isfinite(cell) else cell
 
 
 def _write_workbook(path: Path, columns: list[str], rows: Cells) -> None:
     import xlsxwriter
 
+    if len(columns) > _SHEET_COLUMNS:
+        raise InputError(
+            f"With its scores the table has {len(columns):,} columns, and xlsx holds "
+            f"{_SHEET_COLUMNS:,}. Use another format."
+        )
     # Its own temporary files go beside the output, so that they are cleared with it.
     options = {"constant_memory": True, "tmpdir": str(path.parent)}
-    with path.open("wb") as file, xlsxwriter.Workbook(file, options) as workbook:
+    # Zipped in memory, since xlsxwriter cannot tidy up after a file that failed.
+    content = io.BytesIO()
+    workbook = xlsxwriter.Workbook(content, options)
+    try:
         sheet = workbook.add_worksheet()
         for index, row in enumerate(itertools.chain([columns], rows)):
             for column, cell in enumerate(map(_finite, row)):
@@ -116,6 +141,10 @@ def _write_workbook(path: Path, columns: list[str], rows: Cells) -> None:
                     sheet.write(index, column, cell)
                 elif cell is not None:
                     sheet.write_string(index, column, _as_text(cell))
+        workbook.close()
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None
+    path.write_bytes(content.getbuffer())
 
 
 def _chunks(rows: Cells) -> Iterator[list[list[Any]]]:
@@ -157,7 +186,16 @@ def _arrow_types(table: Table) -> list[Any]:
             except (pa.ArrowException, OverflowError, UnicodeError):
                 kinds.add(pa.string())
     for kinds in seen:
-        kinds -= {pa.null(), pa.struct([])}
+        kinds.discard(pa.null())
         if pa.float64() in kinds:
             kinds.discard(pa.int64())
-    return [kinds.pop() if len(kinds) == 1 else pa.string() for kinds in seen]
+    found = [kinds.pop() if len(kinds) == 1 else pa.string() for kinds in seen]
+    return [kind if _fits_parquet(kind) else pa.string() for kind in found]
+
+
+def _fits_parquet(kind: Any) -> bool:
+    """Parquet has no object without fields, at any depth."""
+    import pyarrow as pa
+
+    inner = [kind.field(index).type for index in range(kind.num_fields)]
+    return all(map(_fits_parquet, inner)) and kind != pa.struct([])

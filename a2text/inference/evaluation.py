@@ -8,7 +8,7 @@ from a2text.corpora.columns import Columns
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import Source, load_corpus
 from a2text.corpora.sources import TrainingSchema
-from a2text.inference.run import Run
+from a2text.inference.run import Run, RunLike, as_run
 from a2text.store.layout import TRAINED_ROWS
 from ensembles.metrics import Scores, pairwise_scores, scores
 
@@ -20,12 +20,12 @@ def load_for(run: Run, data: Source, columns: Columns | None = None) -> Corpus:
     return load_corpus(data, columns, TrainingSchema(run.columns, run.labels))
 
 
-def evaluate(run: Run, data: Source | Corpus, columns: Columns | None = None) -> Scores:
+def evaluate(run: RunLike, data: Source | Corpus, columns: Columns | None = None) -> Scores:
     """Score a run on labelled rows, leaving out any that it was trained on.
 
     Args:
-        run: A finished run.
-        data: A file, a named corpus or a ``Corpus``.
+        run: A finished run, a fitted estimator or a run's folder.
+        data: A file, a named corpus, a DataFrame or a ``Corpus``.
         columns: How to read a file. The default is as the run read its own.
 
     Returns:
@@ -35,11 +35,12 @@ def evaluate(run: Run, data: Source | Corpus, columns: Columns | None = None) ->
 
     >>> evaluate(run, "test.csv")["f1"]
     """
+    run = as_run(run)
     corpus = (
         data.labelled_as(run.labels) if isinstance(data, Corpus) else load_for(run, data, columns)
     )
     run.note_missing_context(corpus.inputs)
-    probability = run.probabilities(corpus.inputs)
+    probability = run.served(corpus.inputs)
 
     def score(targets: np.ndarray) -> Scores:
         alone = scores(targets, probability, probability >= run.thresholds, corpus.label_names)

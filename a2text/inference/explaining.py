@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 
-from a2text.corpora.columns import read_inputs
-from a2text.errors import InputError
-from a2text.inference.run import Run
+from a2text.corpora.cells import read_inputs
+from a2text.corpora.columns import CONTEXT
+from a2text.errors import InputError, require_choice
+from a2text.inference.run import Run, RunLike, as_run
 
 Explanation = dict[str, Any]
 
@@ -16,11 +17,11 @@ Explanation = dict[str, Any]
 _MAX_PIECES = 100
 
 
-def explain(run: Run, text: str, context: Mapping[str, Any] | None = None) -> Explanation:
+def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -> Explanation:
     """Find which words and signals made a text's score.
 
     Args:
-        run: A finished run.
+        run: A finished run, a fitted estimator or a run's folder.
         text: The text to score.
         context: Its ``parent``, ``author`` or ``forum``.
 
@@ -31,8 +32,13 @@ def explain(run: Run, text: str, context: Mapping[str, Any] | None = None) -> Ex
 
     >>> explain(run, "Oh great, another Monday.")["words"]
     """
+    run = as_run(run)
+    for role in context or {}:
+        require_choice("context", role, CONTEXT)
     given = {"text": text} | {role: v for role, v in (context or {}).items() if v is not None}
-    row = read_inputs("The input", [(1, list(given.values()))], {r: i for i, r in enumerate(given)})
+    row = read_inputs(
+        "The input", [(1, list(given.values()))], {r: (i,) for i, r in enumerate(given)}
+    )
     words = row["text"][0].split()
     if not words:
         raise InputError("There is no text to explain.")
@@ -40,9 +46,7 @@ def explain(run: Run, text: str, context: Mapping[str, Any] | None = None) -> Ex
     size = -(-len(words) // _MAX_PIECES)
     starts = range(0, len(words), size)
     texts = row["text"] + [" ".join(words[:start] + words[start + size :]) for start in starts]
-    probability = run.probabilities(
-        {role: v * len(texts) for role, v in row.items()} | {"text": texts}
-    )
+    probability = run.served({role: v * len(texts) for role, v in row.items()} | {"text": texts})
     odds = logit(probability.astype(np.float64).clip(1e-12, 1 - 1e-8))
     members, signals = run.member_probabilities(row), _fired_signals(run, row["text"][0])
     found = {

@@ -1,5 +1,6 @@
 """Scoring a file of any size, a chunk at a time."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
@@ -8,21 +9,31 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from a2text.corpora.columns import Columns, input_columns, read_inputs
+from a2text.corpora.cells import read_inputs
+from a2text.corpora.columns import Columns, chosen_names, describe_choice, input_columns
 from a2text.corpora.labels import Label
-from a2text.corpora.sources import TrainingSchema, open_source
+from a2text.corpora.sources import TrainingSchema, open_source, report_reading
+from a2text.errors import several
 from a2text.files.table import Row, Table
 from a2text.files.writing import write_rows
 from a2text.inference.run import Run
 from a2text.store.replacing import replacing_file
 
+log = logging.getLogger(__name__)
+
 _CHUNK_ROWS, _CHUNK_CHARACTERS = 8192, 4_000_000
 
 
-def predict_file(run: Run, source: str, columns: Columns, out: Path | None, progress: bool) -> None:
-    """Write every input row, in order, with its probability and prediction."""
+def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verbatim: bool) -> None:
+    """Write every row of ``source`` to ``out``, in order, with the scores of ``run``.
+
+    ``columns`` say how to read it, and ``verbatim`` leaves the apostrophes out of CSV.
+    """
     table, columns = open_source(source, columns, TrainingSchema(run.columns, run.labels), False)
     indices = input_columns(table, columns, run.columns)
+    log.info("%s: %s.", table.name, describe_choice(chosen_names(table, indices)))
+    if len(indices["text"]) < len(several(run.columns["text"])):
+        log.warning("The run was trained on %s.", describe_choice({"text": run.columns["text"]}))
     run.note_missing_context(indices)
     total = None
     if table.rereadable:
@@ -39,7 +50,7 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, prog
     types = [kind for label in run.labels for kind in (float, _value_type(label))]
 
     def scored_rows() -> Iterator[list[Any]]:
-        with tqdm(total=total, desc="Scoring", unit="row", delay=10, disable=not progress) as bar:
+        with tqdm(total=total, desc="Scoring", unit="row", delay=10) as bar:
             for chunk in _chunks(table):
                 inputs = read_inputs(table.name, chunk, indices)
                 for (_, cells), results in zip(chunk, _results(run, inputs), strict=True):
@@ -47,7 +58,8 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, prog
                 bar.update(len(chunk))
 
     with replacing_file(out) if out else nullcontext() as partial:
-        write_rows(partial, kept + added, scored_rows(), table, types)
+        write_rows(partial, kept + added, scored_rows(), table, types, verbatim)
+    report_reading(table)
 
 
 def _value_type(label: Label) -> type:
@@ -55,7 +67,7 @@ def _value_type(label: Label) -> type:
 
 
 def _results(run: Run, inputs: dict[str, list[str]]) -> Iterator[tuple[Any, ...]]:
-    probability = run.probabilities(inputs)
+    probability = run.served(inputs)
     columns: list[list[Any]] = []
     for label, scores, threshold in zip(run.labels, probability.T, run.thresholds, strict=True):
         columns.append(scores.astype(np.float64).round(7).tolist())

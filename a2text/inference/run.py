@@ -5,19 +5,26 @@ import io
 import logging
 import os
 import shutil
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
+from a2text.corpora.cells import read_inputs
+from a2text.corpora.columns import CONTEXT, Columns, describe_choice
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.fingerprints import Fingerprints
+from a2text.corpora.frames import text_columns, unread_columns
 from a2text.corpora.labels import Label
 from a2text.errors import InputError
+from a2text.files.frames import as_frame, frame_table
+from a2text.report import tables
 from a2text.runtime.forks import require_working_tensorflow
+from a2text.runtime.host import root_logger_kept
+from a2text.runtime.tensorflow_setup import import_tensorflow
 from a2text.store import layout
 from a2text.store.exporting import write_export
 from a2text.store.folds import fold_files
@@ -50,7 +57,7 @@ class Run:
         InputError: If the folder is not a run, or the run is unfinished or damaged.
 
     >>> run = Run("runs/tweets")
-    >>> run.probabilities({"text": ["Oh great, another Monday."]})
+    >>> run.probabilities(["Oh great, another Monday."])
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
@@ -67,6 +74,7 @@ class Run:
     def _open(self, files: Files, where: object) -> None:
         records = Records.parse(files, where)
         self._files, self._scratch = files, None
+        self._warnings: set[str] = set()
         self.description, self.stack, self.metrics = vars(records).values()
         try:
             self._labels = records.labels()
@@ -74,6 +82,13 @@ class Run:
             self._thresholds = np.array([part["threshold"] for part in self.stack["combiners"]])
         except (KeyError, TypeError, AttributeError):
             raise layout.damaged(where, f"{layout.RUN} or {layout.STACK}") from None
+
+    def __repr__(self) -> str:
+        where = f" in {self.path}" if "path" in vars(self) else ""
+        return f"<Run{where}: {tables.headline(self.metrics, self.stack['served'])}>"
+
+    def _repr_html_(self) -> str:
+        return tables.notebook_leaderboard(self.metrics, self.stack["served"])
 
     @cached_property
     def path(self) -> Path:
@@ -93,8 +108,8 @@ class Run:
         return list(self._labels)
 
     @property
-    def columns(self) -> dict[str, str]:
-        """The column that each role was read from in training."""
+    def columns(self) -> dict[str, Any]:
+        """The column that each role was read from in training, or a list of joined ones."""
         return dict(self._columns)
 
     @property
@@ -131,7 +146,13 @@ class Run:
     def fingerprints(self) -> Fingerprints | None:
         """Those of the training rows, or None if every file that shows them was deleted."""
         if layout.TRAINED_ROWS in self._files:
-            return migrate_fingerprints(layout.parse_arrays(self._files[layout.TRAINED_ROWS]))
+            arrays = layout.parse_arrays(self._files[layout.TRAINED_ROWS])
+            seen = migrate_fingerprints(arrays)
+            # Those of format 1 were made from text that was cleaned in another way.
+            is_old = "openings" not in arrays and self._folder_is_current()
+            if is_old and (self.path / layout.ROWS).exists():
+                return seen + Fingerprints.of(self.rows().word_sets)
+            return seen
         # A student keeps only the rows that it was scored on.
         if "teacher" in self.metrics or not (self.path / layout.ROWS).exists():
             return None
@@ -144,40 +165,68 @@ class Run:
         content = io.BytesIO(self._files[layout.SIGNALS])
         return pd.read_csv(content, dtype={"label": str}, keep_default_na=False)
 
-    def note_missing_context(self, found: Collection[str]) -> None:
-        """Warn of the roles that the run was trained with, and that are not among ``found``."""
-        missing = [f"{role} ({name!r})" for role, name in self.columns.items() if role not in found]
+    def note_missing_context(self, found: Mapping[str, Any]) -> None:
+        """Warn of what the run was trained with and ``found``, the inputs by role, lacks."""
+        missing = {role: name for role, name in self.columns.items() if role not in found}
         if missing:
-            log.warning("No column for %s: scoring without that context.", " or ".join(missing))
+            self._warn(f"No column for {describe_choice(missing)}: scoring without that context.")
+
+    def _warn(self, message: str | None) -> None:
+        """Once only, since a server may call with the same columns again and again."""
+        if message and message not in self._warnings:
+            self._warnings.add(message)
+            log.warning("%s", message)
 
     @cached_property
     def _model(self) -> tuple[Any, Any]:
         """The loaded SavedModel, and the folder that holds its assets."""
+        import_tensorflow()
         import tensorflow as tf
         import tensorflow_text  # noqa: F401  (registers the ops that the model uses)
 
         from a2text.runtime.memory_folder import MemoryFolder
 
         folder = MemoryFolder(model_files(self._files))
-        model = tf.saved_model.load(folder.path)
+        with root_logger_kept():
+            model = tf.saved_model.load(folder.path)
         folder.drop_variables()
         return model, folder
 
-    def probabilities(self, inputs: Inputs) -> np.ndarray:
+    def probabilities(self, inputs: Any) -> np.ndarray:
         """Calibrated probabilities from the SavedModel.
 
         Args:
-            inputs: The strings of ``text``, and of any of ``parent``, ``author`` and ``forum``.
-                Context that is not given counts as blank.
+            inputs: Texts, a DataFrame, or a dict with the strings of ``text`` and of any of
+                ``parent``, ``author`` and ``forum``. Context that is not given counts as blank.
 
         Returns:
-            An array ``[rows, labels]``.
+            An array ``[rows, labels]``. A blank text has the probability 0.
         """
-        return self._call("serving_default", inputs, ["probability"])["probability"]
+        strings = self._strings(inputs)
+        blank = np.fromiter((not t or t.isspace() for t in strings["text"]), bool)
+        if blank.any():
+            self._warn("Some texts are blank. Their probability is given as 0.")
+        return np.where(blank[:, None], np.float32(0), self.served(strings))
 
-    def member_probabilities(self, inputs: Inputs) -> dict[str, np.ndarray]:
+    def served(self, strings: Inputs) -> np.ndarray:
+        """Just what the export gives for the ``strings`` of each role, even for a blank text."""
+        return self._call("serving_default", strings, ["probability"])["probability"]
+
+    def member_probabilities(self, inputs: Any) -> dict[str, np.ndarray]:
         """For the same ``inputs``, each served member's own probabilities, uncalibrated."""
-        return self._call("members", inputs, self.stack["served"])
+        return self._call("members", self._strings(inputs), self.stack["served"])
+
+    def _strings(self, inputs: Any) -> Inputs:
+        by_role = isinstance(inputs, Mapping) and "text" in inputs
+        by_role = by_role and inputs.keys() <= {"text", *CONTEXT}
+        if by_role and all(_are_strings(v, inputs["text"]) for v in inputs.values()):
+            return inputs
+        table = frame_table(as_frame(inputs, "X", "text"), "X")
+        trained = {role: role for role in self.columns} if by_role else self.columns
+        indices = text_columns(table, Columns(), trained)
+        self.note_missing_context(indices)
+        self._warn(unread_columns(table, indices))
+        return read_inputs(table.name, table.rows(), indices)
 
     def _call(self, signature: str, inputs: Inputs, outputs: list[str]) -> dict[str, np.ndarray]:
         require_working_tensorflow()
@@ -257,3 +306,26 @@ class Run:
         """Whether the folder still holds this run. Its stack.json has every checksum."""
         path = self.path / layout.STACK
         return path.is_file() and path.read_bytes() == self._files[layout.STACK]
+
+
+def _are_strings(values: Any, texts: Any) -> bool:
+    """Whether ``values`` need no converting, and are as many as ``texts``."""
+    is_list = isinstance(values, list | tuple) or getattr(values, "ndim", 0) == 1
+    return is_list and set(map(type, values)) <= {str} and len(values) == len(texts)
+
+
+class _Fitted(Protocol):
+    run_: Run
+
+
+RunLike = Run | _Fitted | str | os.PathLike[str]
+
+
+def as_run(run: RunLike) -> Run:
+    """The run that ``run`` is, or holds as a fitted estimator, or names as a path."""
+    if isinstance(run, str | os.PathLike):
+        return Run(run)
+    found = getattr(run, "run_", run)
+    if not isinstance(found, Run):
+        raise InputError(f"run must be a Run, a fitted model or a run's folder; got {run!r:.40}.")
+    return found

@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from a2text.members.protocol import Served, State
+from a2text.runtime.host import root_logger_kept
 from a2text.runtime.memory_folder import MemoryFolder, read_folder
 from a2text.store.layout import Files
 from a2text.text.fields import PLAIN, TextPipeline
@@ -51,5 +52,6 @@ def build_model(
     root.modules = [maker for maker in makers if isinstance(maker, tf.Module)]
     folder = MemoryFolder()
     saving = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    tf.saved_model.save(root, folder.path, signatures, saving)
+    with root_logger_kept():
+        tf.saved_model.save(root, folder.path, signatures, saving)
     return read_folder(folder.path)

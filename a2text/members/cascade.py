@@ -55,7 +55,9 @@ class Cascade(WordMember):
         if given["essays"]:
             essays = load_essays(given["essays"], given["essays_encoding"])
         elif "author" in corpus.inputs:
-            log.info("No --essays: cascade knows authors by style alone, without personality.")
+            log.info(
+                "No essays were given: cascade knows authors by style alone, without personality."
+            )
         if given["history"]:
             history = load_history(given["history"], corpus)
         return cls(essays, history, setup.text_options), {}

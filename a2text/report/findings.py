@@ -2,7 +2,11 @@
 
 from typing import Any
 
+from a2text.errors import listing
+
 Audit = dict[str, Any]
+
+_LISTED_TAGS = 30
 
 
 def summary(audit: Audit) -> list[str]:
@@ -18,10 +22,15 @@ def summary(audit: Audit) -> list[str]:
             f"{name}: {label['positives']:,} positive ({share:.1%}), "
             f"{label['negatives']:,} negative{unknown}."
         )
+    if not audit["labels"]:
+        lines.append(
+            "No label column was found, so nothing that depends on labels was checked. "
+            "Name one with --label or --label-file."
+        )
     return lines
 
 
-def findings(audit: Audit) -> list[str]:
+def findings(audit: Audit, keep_giveaways: bool = False) -> list[str]:
     """What could inflate or limit a score, and what training does about it."""
     lines, copies = [], audit["copies"]
     if copies["near"]:
@@ -34,6 +43,20 @@ def findings(audit: Audit) -> list[str]:
     if copies["largest_group"] > max(audit["rows"] / 5, 20):
         lines.append(
             f"{copies['largest_group']:,} rows are tied into one group, so folds will be uneven."
+        )
+    if copies["template_rows"]:
+        lines.append(
+            f"{copies['template_rows']:,} rows are near copies of one template, too many to keep "
+            "in one fold. The scores hold only for more rows of that template."
+        )
+    if tags := audit["giveaway_tags"]:
+        named = [f"{x['tag']} ({x['positives']:,} to {x['negatives']:,})" for x in tags]
+        fate = (
+            "They are kept, and inflate the scores" if keep_giveaways else "Training removes them"
+        )
+        lines.append(
+            "Tags that give a label away, with their positive and negative rows: "
+            f"{listing(named, _LISTED_TAGS)}. {fate}."
         )
     if audit["markers"]:
         counts = ", ".join(f"{name} in {rows:,}" for name, rows in audit["markers"].items())

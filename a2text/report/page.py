@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import jinja2
+import matplotlib.style
 import numpy as np
 import pandas as pd
 
@@ -33,6 +34,8 @@ class Report:
     # What members add: "signals" and "ngrams".
     tables: Mapping[str, pd.DataFrame]
 
+    # The host's own style may need LaTeX, or a font that is not here.
+    @matplotlib.style.context("default")
     def render(self) -> bytes:
         """The content of the HTML file."""
         pages = jinja2.Environment(

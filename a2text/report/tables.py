@@ -15,14 +15,16 @@ def score_cell(scores: Scores, metric: str) -> str:
     return f"{scores[metric]:.3f}" + ("" if spread is None else f" ±{spread:.3f}")
 
 
-def score_table(title: str, rows: Mapping[str, Scores], /, **more: Mapping[str, Any]) -> str:
+def score_table(
+    title: str, rows: Mapping[str, Scores], style: str = "simple", /, **more: Mapping[str, Any]
+) -> str:
     metrics = [*METRICS, PAIRWISE] if all(PAIRWISE in row for row in rows.values()) else METRICS
     cells = [
         [name, *(score_cell(scores, metric) for metric in metrics)]
         + [column.get(name, "") for column in more.values()]
         for name, scores in rows.items()
     ]
-    return tabulate(cells, [title, *metrics, *more], disable_numparse=True)
+    return tabulate(cells, [title, *metrics, *more], style, disable_numparse=True)
 
 
 def label_table(scores: Scores, title: str = "label") -> list[str]:
@@ -32,12 +34,31 @@ def label_table(scores: Scores, title: str = "label") -> list[str]:
     return [score_table(title, known, **counts)] if known else []
 
 
-def leaderboard(metrics: dict[str, Any], served: list[str]) -> str:
+def headline(metrics: dict[str, Any], served: list[str]) -> str:
+    """A run's ``metrics`` and its ``served`` members, in one line."""
+    stack = metrics["stack"]
+    found = ", ".join(f"{m} {stack[m]:.3f}" for m in ("roc_auc", "accuracy", "f1") if stack[m])
+    return f"{found} on {stack['rows']:,} held-out rows; serves {', '.join(served)}"
+
+
+def _ranking(metrics: dict[str, Any], served: list[str], style: str) -> str:
     ranked = sorted(metrics["members"].items(), key=lambda item: -(item[1]["roc_auc"] or 0))
     exported = {name: "yes" if name in served else "no" for name in metrics["members"]}
+    return score_table(
+        "model", {"stack": metrics["stack"], **dict(ranked)}, style, exported=exported
+    )
+
+
+def notebook_leaderboard(metrics: dict[str, Any], served: list[str]) -> str:
+    """The leaderboard of a run with these ``metrics`` and ``served`` members, as HTML."""
+    title = f"<p>Scores on {metrics['stack']['rows']:,} held-out rows</p>"
+    return title + _ranking(metrics, served, "html")
+
+
+def leaderboard(metrics: dict[str, Any], served: list[str]) -> str:
     parts = [
         f"Out-of-fold scores on {metrics['stack']['rows']:,} rows, ± the spread across folds",
-        score_table("model", {"stack": metrics["stack"], **dict(ranked)}, exported=exported),
+        _ranking(metrics, served, "simple"),
     ]
     if skipped := metrics.get("skipped"):
         parts.append(

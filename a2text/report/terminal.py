@@ -2,19 +2,16 @@
 
 from typing import Any
 
+from a2text.runtime.terminal import printable
+
 _RED, _BLUE, _BOLD, _PLAIN = "\x1b[31m", "\x1b[34m", "\x1b[1m", "\x1b[0m"
 # In log-odds.
 _NOTICEABLE, _STRONG = 0.1, 1.0
 _LISTED = 6
 
 
-def _inert(text: object) -> str:
-    """A text's own control codes must not reach the terminal."""
-    return "".join(c if c.isprintable() or c == "\u200d" else ascii(c)[1:-1] for c in str(text))
-
-
 def _painted(word: dict[str, Any], colour: bool) -> str:
-    effect, text = word["effect"], _inert(word["word"])
+    effect, text = word["effect"], printable(word["word"])
     if not colour or abs(effect) < _NOTICEABLE:
         return text
     return (_RED if effect > 0 else _BLUE) + _BOLD * (abs(effect) >= _STRONG) + text + _PLAIN
@@ -24,17 +21,18 @@ def explanation(found: dict[str, Any], colour: bool) -> str:
     blocks = []
     for name, part in found.get("labels", {"": found}).items():
         ranked = sorted(part["words"], key=lambda word: -abs(word["effect"]))
-        lines = {"label": _inert(name)} if name else {}
+        lines = {"label": printable(name)} if name else {}
+        prediction = printable(part["prediction"])
         lines |= {
             "text": " ".join(_painted(word, colour) for word in part["words"]),
-            "probability": f"{part['probability']:.3f} (prediction: {_inert(part['prediction'])})",
+            "probability": f"{part['probability']:.3f} (prediction: {prediction})",
             "members": ", ".join(f"{member} {p:.3f}" for member, p in part["members"].items()),
         }
         for title, sign in (("pushed up", 1), ("pushed down", -1)):
             words = [word for word in ranked if sign * word["effect"] >= _NOTICEABLE][:_LISTED]
             lines[title] = ", ".join(f"{_painted(w, colour)} {w['effect']:+.2f}" for w in words)
         lines["signals"] = ", ".join(
-            f"{_inert(signal['signal'])} ({signal['direction'] * signal['effect_size']:+.2f})"
+            f"{printable(signal['signal'])} ({signal['direction'] * signal['effect_size']:+.2f})"
             for signal in part["signals"]
         )
         blocks.append("\n".join(f"{title:<13}{line or 'none'}" for title, line in lines.items()))

@@ -5,11 +5,16 @@ import logging
 import os
 import platform
 import sys
+import threading
+from contextlib import ExitStack
 from pathlib import Path
 
 from a2text.runtime.memory import collect_garbage_seldom
 
-_ONEDNN = "TF_ENABLE_ONEDNN_OPTS"
+_ONEDNN, _LOG_LEVEL = "TF_ENABLE_ONEDNN_OPTS", "TF_CPP_MIN_LOG_LEVEL"
+# Keras imports matplotlib, which fails on a notebook's backend that this Python lacks.
+OWN_ENVIRONMENT = {"KERAS_BACKEND": "tensorflow", "MPLBACKEND": "agg"}
+_IMPORTING = threading.Lock()
 
 
 def share_gpu() -> None:
@@ -17,31 +22,51 @@ def share_gpu() -> None:
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
 
 
-def quiet_tensorflow() -> None:
-    """Keep TensorFlow's own log lines out of a program that a2text runs."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+def own_the_process() -> None:
+    """Settings for a process that a2text started, whatever the program that started it had."""
+    collect_garbage_seldom()
+    os.environ.update(OWN_ENVIRONMENT)
+    os.environ.setdefault(_LOG_LEVEL, "3")
     # When on, oneDNN announces itself whatever the log level.
     os.environ.setdefault(_ONEDNN, "0")
     for name in ("tensorflow", "absl"):
         logging.getLogger(name).addFilter(lambda record: record.levelno >= logging.ERROR)
 
 
+def import_tensorflow() -> None:
+    """Import it without its start-up lines, unless the user chose a level for them."""
+    with _IMPORTING, ExitStack() as stack:
+        if "tensorflow" in sys.modules:
+            return
+        if os.environ.get(_LOG_LEVEL, "3") == "3":
+            if _LOG_LEVEL not in os.environ:
+                os.environ[_LOG_LEVEL] = "3"
+                stack.callback(os.environ.pop, _LOG_LEVEL)
+            stderr = os.dup(2)
+            stack.callback(os.close, stderr)
+            stack.callback(os.dup2, stderr, 2)
+            os.dup2(stack.enter_context(Path(os.devnull).open("w")).fileno(), 2)
+        importlib.import_module("tensorflow")
+
+
 def prepare_worker() -> None:
     """One thread a worker: it is faster in sum, and sums always add up in the same order."""
     if "tensorflow" in sys.modules:
         return
-    collect_garbage_seldom()
-    quiet_tensorflow()
+    own_the_process()
     share_gpu()
     os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["TF_NUM_INTEROP_THREADS"] = "1"
     if platform.machine() == "x86_64":
         os.environ[_ONEDNN] = "1"
-    with Path(os.devnull).open("w") as nowhere, os.fdopen(os.dup(2), "w") as stderr:
-        os.dup2(nowhere.fileno(), 2)
-        try:
-            importlib.import_module("tensorflow")
-        finally:
-            os.dup2(stderr.fileno(), 2)
+    import_tensorflow()
+    reset_keras()
+
+
+def reset_keras() -> None:
+    """Undo what the user's keras.json may have set."""
+    config = importlib.import_module("keras").config
+    config.set_floatx("float32")
+    config.set_image_data_format("channels_last")
 
 
 def has_fast_bfloat16() -> bool:

@@ -5,6 +5,8 @@ when it is next trained or saved. Format 1's folds have no description, which ma
 they are trained again from the run's rows when they are needed.
 """
 
+import numpy as np
+
 from a2text.corpora.copies import WordSets
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.store.layout import REPORT, ROWS, SIGNALS, Arrays, Record
@@ -27,7 +29,8 @@ def migrate_description(description: Record, metrics: Record | None) -> Record:
         description = description | {
             "format_version": 2,
             "settings": {k: v for k, v in old.items() if k.removesuffix("_sha256") in (k, "folds")}
-            | {"abusive_words": old.get("folded_words") or None},
+            | {"abusive_words": old.get("folded_words") or None}
+            | {"keep_giveaways": False, "removed_tags": []},
             "members": {
                 name: {"revision": 0, "options": {}, "loaded": loaded(name)} for name in members
             },
@@ -46,5 +49,6 @@ def migrate_fingerprints(arrays: Arrays) -> Fingerprints:
     """``arrays`` are the content of trained_rows.npz, where format 1 kept each row's words."""
     if "words" in arrays:
         words = Ragged(arrays["words"], arrays["row_splits"])
-        return Fingerprints.of(WordSets(arrays["keys"], words))
+        no_openings = Ragged.from_lengths(np.zeros(0, np.uint64), np.zeros(len(words), np.int64))
+        return Fingerprints.of(WordSets(arrays["keys"], words, no_openings))
     return Fingerprints(**arrays)

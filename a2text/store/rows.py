@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ def rows_bytes(corpus: Corpus) -> bytes:
     return corpus.origins.assign(**corpus.inputs, **targets).to_parquet(compression="zstd")
 
 
-def read_rows(folder: Path, columns: dict[str, str], labels: Sequence[Label]) -> Corpus:
+def read_rows(folder: Path, columns: dict[str, Any], labels: Sequence[Label]) -> Corpus:
     """The rows of the run in ``folder``, which has these ``columns`` and ``labels``."""
     if not (folder / layout.ROWS).exists():
         raise InputError(

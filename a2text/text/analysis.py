@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from a2text.text import tokens as token_ops
 from a2text.text.ngrams import count_ngrams
 from a2text.text.options import TextOptions
+from a2text.text.patterns import tag_removal
 from a2text.text.sequences import cut
 from a2text.text.signals import token_signals
 from a2text.text.statistics import text_statistics
@@ -32,7 +33,10 @@ class TextAnalysis:
 
     @cached_property
     def normalised(self) -> tf.Tensor:
-        return token_ops.normalise(self._texts)
+        texts = token_ops.normalise(self._texts)
+        for step in tag_removal(self._options.removed_tags):
+            texts = tf.strings.regex_replace(texts, *step)
+        return texts
 
     @cached_property
     def tokens(self) -> tf.RaggedTensor:

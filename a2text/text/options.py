@@ -13,7 +13,7 @@ from a2text.files.source import TextSource
 
 PACKAGED = "packaged"
 # Raised when a change to the text pipeline leaves saved folds unfit.
-REVISION = 1
+REVISION = 2
 
 # The packaged list has these, and naming people is not abuse.
 _IDENTITIES = {"gay", "gays", "lesbians", "queer", "transsexual"}
@@ -23,13 +23,23 @@ _IDENTITIES = {"gay", "gays", "lesbians", "queer", "transsexual"}
 class TextOptions:
     abusive_words: tuple[str, ...] = ()
     drop_stop_words: bool = False
+    # The corpus's own tags that give its labels away.
+    removed_tags: tuple[str, ...] = ()
 
     def describe(self) -> dict[str, Any]:
-        return {"folded_words": list(self.abusive_words), "drop_stop_words": self.drop_stop_words}
+        return {
+            "folded_words": list(self.abusive_words),
+            "drop_stop_words": self.drop_stop_words,
+            "removed_tags": list(self.removed_tags),
+        }
 
     @classmethod
     def from_description(cls, settings: dict[str, Any]) -> "TextOptions":
-        return cls(tuple(settings["folded_words"]), settings["drop_stop_words"])
+        return cls(
+            tuple(settings["folded_words"]),
+            settings["drop_stop_words"],
+            tuple(settings["removed_tags"]),
+        )
 
 
 AS_WRITTEN = TextOptions()

@@ -6,6 +6,7 @@ import tensorflow as tf
 import tensorflow_text
 
 from a2text.text import patterns
+from a2text.text.entities import decode_entities
 
 
 class Kind(IntEnum):
@@ -50,7 +51,7 @@ def rewrite(texts: tf.Tensor) -> tf.Tensor:
     limit = patterns.MAX_TEXT_CHARACTERS
     texts = tf.strings.substr(texts, 0, 4 * limit)
     texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8", errors="replace")
-    texts = tf.strings.regex_replace(texts, *patterns.BEFORE_NORMALISING)
+    texts = tf.strings.regex_replace(decode_entities(texts), *patterns.BEFORE_NORMALISING)
     texts = tensorflow_text.normalize_utf8(texts, "NFKC")
     texts = tf.strings.substr(texts, 0, limit, unit="UTF8_CHAR")
     for step in (*patterns.TIDY, *patterns.MARKERS.values(), *patterns.SQUEEZE):
@@ -59,8 +60,15 @@ def rewrite(texts: tf.Tensor) -> tf.Tensor:
 
 
 def lower(texts: tf.Tensor) -> tf.Tensor:
-    # Case folding would drop the joiner that holds compound emoji together.
-    return tf.strings.lower(texts, encoding="utf-8")
+    """Lower case, whatever the process's locale, for a vector of ``texts``."""
+    # The Unicode op follows the locale, so it must meet no letter that Turkish or Lithuanian
+    # lowers in its own way. Case folding would drop the joiner of compound emoji.
+    texts = tf.strings.lower(texts)
+    rows = tf.where(~tf.strings.regex_full_match(texts, "[[:ascii:]]*"))
+    others = tf.gather(texts, rows[:, 0])
+    for capital, small in zip("İÌÍĨĮ", "iìíĩį", strict=True):
+        others = tf.strings.regex_replace(others, capital, small)
+    return tf.tensor_scatter_nd_update(texts, rows, tf.strings.lower(others, encoding="utf-8"))
 
 
 def tokenise(normalised: tf.Tensor) -> tf.RaggedTensor:

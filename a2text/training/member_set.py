@@ -70,7 +70,7 @@ def assemble(
     ``corpus`` the members are for scoring only. ``text_options`` default to those of ``settings``.
     """
     require_working_tensorflow()
-    text_options = text_options or settings.text_options()
+    text_options = text_options or settings.text_options(corpus)
     members: dict[str, Any] = dict(
         models if isinstance(models, Mapping) else {n: n for n in models}
     )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from a2text.corpora.corpus import Corpus
 from a2text.errors import InputError, listing
 from a2text.store import layout
 from a2text.store.layout import METRICS, REPLACEMENT, RUN, Record
@@ -11,7 +12,15 @@ from a2text.store.records import read_description
 from a2text.store.replacing import finish_installing, replacing_file
 
 # All members of one run share these settings.
-_SHARED = ("embedding", "folds", "seed", "folded_words", "drop_stop_words", "folds_sha256")
+_SHARED = (
+    "embedding",
+    "folds",
+    "seed",
+    "folded_words",
+    "drop_stop_words",
+    "keep_giveaways",
+    "folds_sha256",
+)
 _ADVICE = "Choose another folder, or use --overwrite to replace it."
 
 
@@ -33,6 +42,16 @@ def begin(out: Path, description: Record, overwrite: bool) -> Path:
     elif changes := _changes(read_description(place), description):
         raise InputError(f"The run in {out} was trained with {' and '.join(changes)}. {_ADVICE}")
     return place
+
+
+def under_earlier_name(corpus: Corpus, out: Path) -> Corpus:
+    """``corpus``, with its one label named as in the run in ``out``, if that has the same rows."""
+    data = (layout.read_record(out / RUN) or {}).get("data")
+    labels: list[Record] = data.get("labels", []) if isinstance(data, dict) else []
+    if len(labels) == len(corpus.labels) == 1 and labels[0]["name"] != corpus.label_names[0]:
+        renamed = corpus.with_label_name(labels[0]["name"])
+        return renamed if renamed.digest() == data["sha256"] else corpus  # type: ignore[index]
+    return corpus
 
 
 def finished_members(out: Path, wanted: Mapping[str, Record]) -> list[str]:

@@ -4,17 +4,20 @@ import logging
 import math
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from a2text.corpora.audit import audit
 from a2text.corpora.corpus import Corpus
+from a2text.corpora.loading import Source, load_corpus
 from a2text.errors import InputError
 from a2text.inference.run import Run
 from a2text.members.registry import MEMBERS
 from a2text.report.findings import findings, summary
+from a2text.runtime.host import with_suitable_keras
+from a2text.runtime.tensorflow_setup import import_tensorflow
 from a2text.settings import Settings
 from a2text.store.layout import RUN, WORD_VECTORS, require_model_names
 from a2text.store.locking import locked
@@ -22,7 +25,7 @@ from a2text.store.ownership import require_run_folder
 from a2text.store.publishing import discard_replacement, publish, replace_run
 from a2text.store.records import new_description
 from a2text.training.folding import checked_folds
-from a2text.training.resuming import begin, finished_members
+from a2text.training.resuming import begin, finished_members, under_earlier_name
 from a2text.training.workers import open_workers
 
 if TYPE_CHECKING:
@@ -32,7 +35,7 @@ log = logging.getLogger(__name__)
 
 
 def train(
-    corpus: Corpus,
+    corpus: Corpus | Source | Sequence[Source],
     out: str | os.PathLike[str],
     settings: Settings | None = None,
     *,
@@ -47,7 +50,7 @@ def train(
     """Train a stack into a run folder, going on from whatever finished there before.
 
     Args:
-        corpus: The labelled rows, from ``load_corpus``.
+        corpus: The labelled rows from ``load_corpus``, or anything that it reads.
         out: The run's folder.
         settings: What to train. The default is ``Settings()``.
         models: Your own members and baselines, by name, to train beside the built-in ones.
@@ -71,10 +74,31 @@ def train(
         raise InputError(f"The time limit must be a positive number of seconds; got {time_limit}.")
     deadline = None if time_limit is None else (started or time.time()) + time_limit
     out, settings, models = Path(out), settings or Settings(), models or {}
+    if not isinstance(settings, Settings):
+        raise InputError(f"settings must be an a2text.Settings; got {settings!r:.40}.")
     require_model_names(models, MEMBERS)
+    rows = corpus if isinstance(corpus, Corpus) else load_corpus(corpus)
+    rows = rows if overwrite else under_earlier_name(rows, out)
+    with_suitable_keras(
+        _train, rows, out, settings, models, jobs, scheduler, deadline, overwrite, progress
+    )
+    return Run(out)
+
+
+def _train(
+    corpus: Corpus,
+    out: Path,
+    settings: Settings,
+    models: Mapping[str, "Member | Rival"],
+    jobs: int | None,
+    scheduler: str | None,
+    deadline: float | None,
+    overwrite: bool,
+    progress: bool,
+) -> None:
     built_in = settings.member_names(corpus.inputs)
     folds = checked_folds(corpus, settings.folds, settings.seed)
-    text_options = settings.text_options()
+    text_options = settings.text_options(corpus)
     description = new_description(settings.describe() | text_options.describe(), corpus.describe())
     inputs = [*description["data"]["sources"], settings.essays, settings.history]
     require_run_folder(out, True, inputs)
@@ -86,6 +110,7 @@ def train(
             # A new run is sure to need them, and they start while this process imports.
             workers.warm_up()
         # TensorFlow is imported only now that the quick checks have passed.
+        import_tensorflow()
         from a2text.training.member_set import assemble
         from a2text.training.out_of_fold import OutOfFold
         from a2text.training.results import run_results
@@ -96,11 +121,11 @@ def train(
         stack.enter_context(locked(out))
         place = begin(out, description, overwrite)
         required = [] if overwrite else finished_members(out, members.describe())
-        if set(required) == set(names) and (run := _opened(out)):
+        if set(required) == set(names) and _opens(out):
             log.info("The run in %s is already finished.", out)
-            return run
+            return
         found = audit(corpus)
-        lines = summary(found) + findings(found)
+        lines = summary(found) + findings(found, settings.keep_giveaways)
         for line in lines:
             log.info("%s", line)
 
@@ -124,11 +149,11 @@ def train(
             discard_replacement(out)
         else:
             replace_run(out, place)
-        return Run(out)
 
 
-def _opened(path: Path) -> Run | None:
+def _opens(path: Path) -> bool:
     try:
-        return Run(path)
+        Run(path)
     except InputError:
-        return None
+        return False
+    return True

@@ -41,3 +41,19 @@ def test_the_paired_test_finds_a_small_steady_gain():
     assert second.value < first.interval()[1]
     assert paired_p(first, second) < 0.001
     assert paired_p(first, first) == 1
+
+
+def test_labels_may_be_zeros_and_ones():
+    random = np.random.default_rng(0)
+    truth = random.integers(0, 2, 300)
+    scores = truth + random.normal(size=300)
+    assert auc_estimate(truth.tolist(), scores).value == pytest.approx(
+        metrics.roc_auc_score(truth, scores)
+    )
+    found = estimates(truth, scores, (scores > 0.5).astype(int))
+    assert (
+        found["weighted_f1"].value
+        == estimates(truth == 1, scores, scores > 0.5)["weighted_f1"].value
+    )
+    with pytest.raises(ValueError, match="0 and 1"):
+        auc_estimate(truth + 1, scores)

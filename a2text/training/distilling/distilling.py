@@ -15,10 +15,13 @@ from a2text.corpora.fingerprints import Fingerprints
 from a2text.corpora.loading import load_corpus
 from a2text.corpora.sources import TrainingSchema
 from a2text.errors import InputError
-from a2text.inference.run import Run
+from a2text.inference.run import Run, RunLike, as_run
+from a2text.runtime.host import with_suitable_keras
+from a2text.runtime.tensorflow_setup import import_tensorflow
 from a2text.store.layout import Files, write_files
 from a2text.store.publishing import new_run
 from a2text.store.records import Records, new_description
+from a2text.text.options import TextOptions
 from a2text.training.stacking import Stack
 from ensembles.combining import Combiner
 from ensembles.metrics import Scores, pairwise_scores, scores
@@ -32,7 +35,7 @@ STUDENT = "student"
 
 
 def distill(
-    run: Run,
+    run: RunLike,
     out: str | os.PathLike[str],
     unlabelled: str | os.PathLike[str] | None = None,
     *,
@@ -45,7 +48,7 @@ def distill(
     The run's first fold is kept from both teacher and student, and both are scored on it.
 
     Args:
-        run: The teacher. Its folder must still hold its rows.
+        run: The teacher: a run, a fitted estimator or a folder. It must still have its rows.
         out: The student's run folder.
         unlabelled: A file of more text for the teacher to score.
         columns: How to read that file. The default is as the run read its own.
@@ -57,25 +60,38 @@ def distill(
 
     >>> student = distill(Run("runs/tweets"), "runs/student")
     """
-    out = Path(out)
+    run, out = as_run(run), Path(out)
     if "teacher" in run.metrics:
         raise InputError(f"The run in {run.path} is a student already.")
     run.require_apart(out)
     with new_run(out, overwrite, [unlabelled]) as staging:
         corpus, schema = run.rows(), TrainingSchema(run.columns, ())
         more = load_corpus(unlabelled, columns, schema, need_labels=False) if unlabelled else None
-
-        from a2text.training.distilling.teacher import Teacher
-
-        teacher = Teacher(run, corpus, out, progress)
-        write_files(staging, _student_files(run, teacher, corpus, more))
+        # A pickled run has no folder, so the folder goes beside it.
+        with_suitable_keras(_distill, run, run.path, corpus, more, staging, out, progress)
     return Run(out)
+
+
+def _distill(
+    run: Run,
+    folder: Path,
+    corpus: Corpus,
+    more: Corpus | None,
+    staging: Path,
+    out: Path,
+    progress: bool,
+) -> None:
+    import_tensorflow()
+    from a2text.training.distilling.teacher import Teacher
+
+    run.path = folder
+    write_files(staging, _student_files(run, Teacher(run, corpus, out, progress), corpus, more))
 
 
 def _student_files(run: Run, teacher: "Teacher", corpus: Corpus, more: Corpus | None) -> Files:
     from a2text.members.base import describe
-    from a2text.text.fields import corpus_fields, score_rows
-    from a2text.training.distilling.student import PIPELINE, Student
+    from a2text.text.fields import TextPipeline, corpus_fields, score_rows
+    from a2text.training.distilling.student import MAKERS, Student
     from a2text.training.distilling.transfer_set import transfer_set
     from a2text.training.results import model_results
 
@@ -90,13 +106,14 @@ def _student_files(run: Run, teacher: "Teacher", corpus: Corpus, more: Corpus | 
         taught = merge_corpora([taught, more.take(~copied)])
         seen += Fingerprints.of(more.word_sets)
     settings = run.description["settings"]
+    pipeline = TextPipeline(TextOptions(removed_tags=tuple(settings["removed_tags"])), MAKERS)
     inputs, logits, weights = transfer_set(teacher, taught, settings["seed"])
-    state = student.fit(corpus_fields(student.reads, inputs, PIPELINE), logits, weights)
+    state = student.fit(corpus_fields(student.reads, inputs, pipeline), logits, weights)
 
-    fields = corpus_fields(student.reads, held.inputs, PIPELINE)
+    fields = corpus_fields(student.reads, held.inputs, pipeline)
     found = score_rows(student.scorer([state]), {name: fields[name] for name in student.reads})
     stack = _measured(run, teacher, held, found)
-    files = model_results(stack, {STUDENT: (student, [state])}, PIPELINE, held, seen)
+    files = model_results(stack, {STUDENT: (student, [state])}, pipeline, held, seen)
     # With no digest of its data, no training takes it for a run to resume.
     description = new_description(settings, run.description["data"] | {"sha256": None})
     description["members"] = {STUDENT: describe(student)}

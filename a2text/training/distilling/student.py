@@ -12,7 +12,7 @@ from scipy.sparse.linalg import lsqr
 from a2text.members.protocol import Scorer, State
 from a2text.text import tokens as token_ops
 from a2text.text.context import RowAnalysis
-from a2text.text.fields import Fields, TextPipeline
+from a2text.text.fields import Fields
 from a2text.text.ragged import Ragged
 
 NGRAMS, CONTEXT = "student_ngrams", "student_context"
@@ -87,7 +87,7 @@ def _context(rows: RowAnalysis) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
     )
 
 
-PIPELINE = TextPipeline(makers={NGRAMS: _ngrams, CONTEXT: _context})
+MAKERS = {NGRAMS: _ngrams, CONTEXT: _context}
 
 
 class Student:

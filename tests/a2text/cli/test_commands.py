@@ -47,7 +47,7 @@ def test_predict_streams_through_a_pipe(toy_run):
     predict = shlex.join([*toy.COMMAND, "predict", str(toy_run.path), "-"])
     pipeline = f"yes 'oh, {toy.CUE}' 2>/dev/null | {predict} | head -2; exit ${{PIPESTATUS[1]}}"
     result = subprocess.run(["bash", "-c", pipeline], capture_output=True, text=True, timeout=120)
-    assert (result.returncode, result.stderr) == (0, "")
+    assert (result.returncode, result.stderr) == (0, "standard input: text 'text'.\n")
     assert pd.read_csv(io.StringIO(result.stdout))["text"].tolist() == [f"oh, {toy.CUE}"]
 
 

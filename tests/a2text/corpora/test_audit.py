@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from a2text.corpora.copies import copy_groups, word_sets
+from a2text.corpora.fingerprints import Fingerprints
 from tests import toy
 
 TEXT = "I just love waiting for the bus in the rain"
@@ -88,3 +89,48 @@ def test_an_audit_or_a_mistake_does_not_import_tensorflow(toy_file, arguments):
     code = "import sys, a2text.cli.main as m; m.main(); sys.exit('tensorflow' in sys.modules)"
     result = subprocess.run([sys.executable, "-c", code, *arguments, toy_file], capture_output=True)
     assert result.returncode == 0
+
+
+def test_large_families_of_near_copies_are_tied():
+    texts = [f"{text} and so on {word}" for text in toy.sentences(40) for word in toy.WORDS[:20]]
+    found = groups(texts).reshape(40, 20)
+    assert (found == found[:, :1]).all()
+    assert len(set(found[:, 0])) == 40
+
+
+@pytest.mark.parametrize(
+    "letters",
+    [
+        "的一是不了人我在有他这中大来上国个到说们为子和你地出道",
+        "あいうえおかきくけこさしすせそたちつ",
+    ],
+)
+def test_copies_are_found_in_scripts_without_spaces(letters):
+    random = np.random.default_rng(0)
+    texts = ["".join(random.permutation(list(letters))[:10]) for _ in range(8)]
+    found = groups(texts + [text + letters[0] for text in texts])
+    assert found[:8].tolist() == found[8:].tolist()
+    assert len(set(found)) == 8
+
+
+def test_a_retweet_that_was_cut_short_is_a_copy():
+    texts = [" ".join(toy.sentences(12, seed)) for seed in range(20)]
+    cut = [f"RT @someone: {text}"[:139] + "…" for text in texts]
+    found = groups(texts + cut)
+    assert found[:20].tolist() == found[20:].tolist()
+    assert len(set(found)) == 20
+    whole, short = (word_sets(np.array(some, object)) for some in (texts, cut))
+    assert Fingerprints.of(whole).seen(short).all()
+    assert Fingerprints.of(short).seen(whole).all()
+
+
+def test_only_frequent_tags_of_one_class_are_giveaways(audit):
+    frame = toy.frame()
+    cued = frame["label"] == "sarcastic"
+    frame.loc[cued & (frame.index < 60), "text"] += " #반어 [Just Kidding] /j @bob"
+    frame.loc[~cued & (frame.index < 40), "text"] += " (serious)"
+    frame.loc[cued & (frame.index < 10), "text"] += " #rare"
+    frame.loc[frame.index % 3 == 0, "text"] += " #both"
+    found = {x["tag"]: (x["positives"], x["negatives"]) for x in audit(frame)["giveaway_tags"]}
+    positive = dict.fromkeys(["#반어", "[just kidding]", "/j"], (30, 0))
+    assert found == positive | {"(serious)": (0, 20)}

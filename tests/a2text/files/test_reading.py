@@ -3,6 +3,8 @@ import csv
 import gzip
 import io
 import json
+import lzma
+import zipfile
 
 import openpyxl
 import pandas as pd
@@ -36,6 +38,13 @@ def workbook(**sheets):
     return file.getvalue()
 
 
+def zipped(files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
 GRID = [["text", "label"], *([42 if t == "42" else t, y] for t, y in FRAME.to_numpy())]
 SAME_ROWS = {
     "plain.csv": CSV,
@@ -52,6 +61,17 @@ SAME_ROWS = {
     "tabs.tsv": FRAME.to_csv(index=False, sep="\t"),
     "tabs.txt": FRAME.to_csv(index=False, sep="\t"),
     "packed.csv.gz": gzip.compress(CSV.encode()),
+    "packed.csv.xz": lzma.compress(CSV.encode()),
+    "kaggle.zip": zipped({"data/a.csv": CSV, "README.md": "notes", "__MACOSX/._a.csv": ""}),
+    "table.parquet.zip": zipped({"a.parquet": FRAME.to_parquet()}),
+    "review.csv": CSV.replace("text,", "Review,", 1),
+    "utterance.tsv": FRAME.rename(columns={"text": "utterance"}).to_csv(sep="\t"),
+    "dotted.csv": FRAME.rename(columns={"text": "body"}).to_csv(index_label="comment.id"),
+    "counts.csv": FRAME.rename(columns={"text": "body"}).to_csv(index_label="tweet"),
+    "described.json": json.dumps(
+        {"columns": [{"name": "text"}, {"name": "label"}], "data": FRAME.to_numpy().tolist()}
+    ),
+    "service.json": json.dumps({"message": "ok", "data": FRAME.to_dict("records")}),
     "packed.jsonl.bz2": bz2.compress(LINES.encode()),
     "lines.jsonl": "\n" + LINES.replace("\n", "\r\n\r\n"),
     "lines.json": LINES,
@@ -111,18 +131,20 @@ def test_another_encoding_is_read_once_named(tmp_path):
     ],
 )
 def test_lines_and_single_columns_keep_their_commas(tmp_path, content, texts):
-    table = open_table(str(saved(tmp_path, "a.txt", content)), {"text"}, expect_table=False)
+    table = open_table(
+        str(saved(tmp_path, "a.txt", content)), Columns().expected(), expect_table=False
+    )
     assert [cells for _, cells in table.rows()] == [[text] for text in texts]
 
 
 REFUSALS = {
-    "latin.csv": ("text,label\ncafé,1\n".encode("cp1252"), "--encoding"),
-    "wide.csv": (CSV.encode("utf-16-le"), "--encoding"),
+    "latin.csv": ("text,label\ncafé,1\n".encode("cp1252"), "encoding="),
+    "wide.csv": (CSV.encode("utf-16-le"), "encoding="),
     "empty.csv": ("\n", "is empty"),
     "header.csv": ("text,label\n", "no rows"),
     "unquoted.csv": ("text,label\na,1\nb, c,0\nd,1\n", "row 3 has 3 cells"),
     "cut.csv": ('text,label\n"a, b",1\n"never closed', "row 3 has a quote"),
-    "unclear.csv": ("foo,bar\nhello,1\n", "--text.*1='foo', 2='bar'"),
+    "unclear.csv": ("foo,bar\nhello,1\n", "text=.*1='foo', 2='bar'"),
     "both.csv": ("tweet,comment,label\na,b,1\n", "several columns"),
     "twice.csv": ("text,text,label\na,b,1\n", "several columns"),
     "long.csv": (f"text,label\na,0\n{'a' * 100_001},1\n", "row 3: the text has 100,001"),
@@ -131,6 +153,15 @@ REFUSALS = {
     "cut.csv.gz": (gzip.compress(CSV.encode())[:-20], "cannot be read"),
     "fake.xlsx": (CSV, "not a readable xlsx"),
     "fake.parquet": (CSV, "not a readable Parquet"),
+    "two.zip": (zipped({"train.csv": CSV, "test.csv": CSV}), "holds train.csv, test.csv"),
+    "fake.zip": (CSV, "cannot be read"),
+    "short.json": ('{"columns": ["text", "label"], "data": [["a", 1], ["b"]]}', "row 2 has 1"),
+    "splits.json": ('{"train": [{"text": "a"}], "test": [{"text": "b"}]}', "several lists"),
+    "swallowed.tsv": (
+        'text\tlabel\n"Great service\t1\nfine\t0\nshort\nmine is 15"\t1\nlast\t0\n',
+        "row 2 opens a quote",
+    ),
+    "texts.txt": ("one text\nand another\n", "label_file="),
     "sheets.xlsx": (workbook(one=GRID, two=GRID), "several sheets"),
 }
 

@@ -1,3 +1,5 @@
+import html
+
 import pytest
 import tensorflow as tf
 from hypothesis import given
@@ -5,12 +7,31 @@ from hypothesis import strategies as st
 
 from a2text.corpora.cleaning import clean
 from a2text.text.analysis import TextAnalysis
-from a2text.text.options import AS_WRITTEN
+from a2text.text.options import AS_WRITTEN, TextOptions
 from a2text.text.sequences import Frame
-from a2text.text.tokens import normalise, rewrite
+from a2text.text.tokens import lower, normalise, rewrite
 
 PIECES = st.sampled_from(
-    [" ", "#not", "/s", "@bob", "http://a.b", "n't", ":)", "😒", "é", "ﬁ", "\n"]
+    [
+        " ",
+        "#not",
+        "/s",
+        "@bob",
+        "http://a.b",
+        "n't",
+        ":)",
+        "😒",
+        "é",
+        "ﬁ",
+        "\n",
+        "&#x27;",
+        "&amp;",
+        "#146;",
+        "&nbsp;",
+        "&#1114112;",
+        "&no;",
+        "(irony)",
+    ]
 )
 TEXTS = st.lists(PIECES | st.text(st.characters(max_codepoint=0x52F), max_size=5)).map("".join)
 
@@ -45,14 +66,39 @@ def test_tokens(text, expected):
 @pytest.mark.parametrize(
     "marker",
     [" #sarcasm", " #SARCASM", "#Sarcastic", " #irony", " #Not", " #not #sarcasm", " ＃ｎｏｔ"]
-    + [" /s", " /S ", "/s", "\n/s", " /s /s", " </s>", " /s.", " /s #not", " (/s)", " /sarcasm"],
+    + [" /s", " /S ", "/s", "\n/s", " /s /s", " </s>", " /s.", " /s #not", " (/s)", " /sarcasm"]
+    + [
+        " (sarcasm)",
+        "[Sarcasm]",
+        " /s😂",
+        "/s😂😂",
+        " /sarcastic",
+        " #beingsarcastic",
+        " #SoSarcastic",
+    ]
+    + [" #ironie", " #ironía", " #sarcasm😒", " </sarcasm>", " #not#not"],
 )
 @pytest.mark.parametrize("text", ["What a day", "What a day!"])
 def test_a_marker_leaves_no_trace(text, marker):
     assert normalised(text + marker) == text
 
 
-@pytest.mark.parametrize("text", ["#nothing", "#ironman", "30 km/s", "r/science", "and/so", "not"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#nothing",
+        "#ironman",
+        "30 km/s",
+        "r/science",
+        "and/so",
+        "not",
+        "#notícias",
+        "100 Mbit/s",
+        "at 60 frames/s",
+        "#ironing",
+        "so /sad",
+    ],
+)
 def test_lookalikes_of_markers_stay(text):
     assert normalised(text) == text
 
@@ -95,7 +141,48 @@ def test_ngrams_are_counted_within_each_text():
     assert set(ngrams[2].numpy()) < set(ngrams[0].numpy())
 
 
-@given(st.lists(st.sampled_from([*"aw W#&/@\\:.<é\t", "www.", "http:", "not", "s"])).map("".join))
+@given(
+    st.lists(st.sampled_from([*"aw W#&/@\\:.<é\t()[]", "irony", "www.", "http:", "not", "s"])).map(
+        "".join
+    )
+)
 def test_the_shortcut_for_plain_text_changes_nothing(text):
     texts = tf.constant([text, "plain words", "see www.a.org"])
     assert normalise(texts).numpy().tolist() == rewrite(texts).numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["it&#x27;s", "it&#8217;s", "it&#146;s", "a&nbsp;b", "&#X1F602; &eacute;&hellip;", "R&D;"],
+)
+def test_entities_are_decoded_as_a_browser_would(text):
+    assert (
+        normalised(text)
+        == normalised(text.replace("&", "&amp;"))
+        == normalised(html.unescape(text))
+    )
+
+
+@pytest.mark.parametrize("rest", ["太好了", "すごい", "좋다", "😂"])
+def test_a_url_ends_where_another_script_begins(rest):
+    assert normalised(f"https://a.b/c{rest}") == f"<url>{rest}"
+
+
+def test_a_corpuss_own_tags_leave_no_trace():
+    options = TextOptions(removed_tags=("#반어", "#jk", "[just kidding]", "/j", "*eyeroll*"))
+    texts = ["a #JK #반어", "a[Just kidding]", "/j a /j", "a *eyeroll*", "a #jks #반어법 /jk"]
+    found = TextAnalysis(tf.constant(texts), options).normalised.numpy()
+    assert [text.decode() for text in found] == ["a"] * 4 + texts[4:]
+
+
+def test_the_op_that_follows_the_locale_meets_no_letter_that_depends_on_it(monkeypatch):
+    plain, met = tf.strings.lower, []
+
+    def watched(texts, encoding=""):
+        met.extend(text.decode() for text in texts.numpy() if encoding)
+        return plain(texts, encoding)
+
+    monkeypatch.setattr(tf.strings, "lower", watched)
+    found = lower(tf.constant(["I LOVE IT", "IÉ İÌÍĨĮJ"])).numpy()
+    assert [text.decode() for text in found] == ["i love it", "ié iìíĩįj"]
+    assert met == ["iÉ iìíĩįj"]

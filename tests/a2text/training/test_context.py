@@ -64,7 +64,8 @@ def test_predict_finds_the_context_by_name_or_says_that_it_is_missing(run, tmp_p
     ROWS[:4].drop(columns="label").to_csv(tmp_path / "with.csv", index=False)
     ROWS[:4][["text"]].to_csv(tmp_path / "without.csv", index=False)
     _, out, err = cli("predict", run.path, tmp_path / "with.csv")
-    assert (pd.read_csv(io.StringIO(out))["prediction"].tolist(), err) == ([0, 1, 0, 1], "")
+    assert pd.read_csv(io.StringIO(out))["prediction"].tolist() == [0, 1, 0, 1]
+    assert err.endswith(": text 'text', parent 'above', author 'user'.\n")
     status, out, err = cli("predict", run.path, tmp_path / "without.csv")
     assert (status, len(out.splitlines())) == (0, 5)
     assert "author ('user')" in err
@@ -97,5 +98,5 @@ def test_a_preset_has_the_members_that_the_context_allows():
     assert fast.member_names(["text"]) == ["tfidf", "a2text"]
     assert fast.member_names(["text", "forum"]) == ["tfidf", "history", "a2text"]
     assert {"cascade", "thread"} <= set(a2text.Settings().member_names(["parent", "author"]))
-    with pytest.raises(a2text.InputError, match="--author or --forum"):
+    with pytest.raises(a2text.InputError, match="author= or forum="):
         a2text.Settings(members=("cascade",)).member_names(["text", "parent"])

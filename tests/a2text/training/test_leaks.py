@@ -21,7 +21,7 @@ def copies():
 
 
 def markers():
-    ends = np.resize([" #sarcasm", " #NOT", " /s", " #Irony"], 300)
+    ends = np.resize([" #sarcasm", " #NOT", " /s😂", " (sarcasm)", " #반어", " [kidding]"], 300)
     return (
         [t + end if y else t for t, end, y in zip(TEXTS, ends, LABELS, strict=True)],
         LABELS,
@@ -44,6 +44,16 @@ def reported_auc(corpus, path, members):
 def test_the_reported_auc_stays_at_chance(leak, tmp_path):
     auc = reported_auc(toy.corpus_of(*leak()), tmp_path, ("tfidf", "stats_mlp"))
     assert auc == pytest.approx(0.5, abs=0.09)
+
+
+def test_a_giveaway_tag_is_removed_in_the_export_and_the_student_unless_it_is_kept(tmp_path):
+    corpus = toy.corpus_of([t + " #반어" * y for t, y in zip(TEXTS, LABELS, strict=True)], LABELS)
+    kept = a2text.Settings(members="tfidf", folds=2, keep_giveaways=True)
+    assert a2text.train(corpus, tmp_path / "kept", kept).metrics["stack"]["roc_auc"] > 0.99
+    run = a2text.train(corpus, tmp_path / "run", a2text.Settings(members="stats_mlp", folds=2))
+    for model in (run, a2text.distill(run, tmp_path / "student")):
+        (scores,) = model.member_probabilities(["bag dig", "bag dig #반어"]).values()
+        assert scores[0] == scores[1]
 
 
 def test_the_group_leak_is_real_when_groups_are_not_given(tmp_path):

@@ -1,0 +1,84 @@
+"""Cells as the strings that models read."""
+
+import ast
+import datetime
+import json
+import numbers
+import re
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+from a2text.corpora.columns import Indices
+from a2text.errors import InputError
+from a2text.files.table import Row, is_blank
+from a2text.text.patterns import MAX_TEXT_CHARACTERS, TURN_SEPARATOR
+
+# A spreadsheet turns a text such as "42" or "9:30" into one of these.
+_READ_AS_TEXT = (
+    str,
+    bytes,
+    type(None),
+    numbers.Number,
+    datetime.date,
+    datetime.time,
+    datetime.timedelta,
+)
+
+
+def cell_text(cell: Any) -> str:
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    if is_blank(cell):
+        return ""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    text = str(cell)
+    # JSON can hold half of an emoji, which no encoder takes.
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def thread_text(cell: Any) -> str:
+    """A parent as one string. It may be a list of turns, oldest first, or such a list as text."""
+    if isinstance(cell, str) and re.fullmatch(r"""\[(\s*['"].*['"]\s*)?\]""", cell, re.DOTALL):
+        cell = _parsed_list(cell)
+    if isinstance(cell, list | tuple):
+        return TURN_SEPARATOR.join(filter(None, map(cell_text, cell)))
+    return cell_text(cell)
+
+
+def _parsed_list(text: str) -> Any:
+    for parse in (json.loads, ast.literal_eval):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return parse(text)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+    return text
+
+
+def read_inputs(name: str, rows: Iterable[Row], indices: Indices) -> dict[str, list[str]]:
+    """Each role's strings in the ``rows`` of the table called ``name``.
+
+    Any that is too long or is not text is refused. Several columns are joined by a space.
+    """
+
+    def read(cell: Any, role: str, number: int) -> str:
+        if not isinstance(cell, _READ_AS_TEXT) and not (role == "parent" and type(cell) is list):
+            kind = "nested data" if isinstance(cell, dict | list) else f"a {type(cell).__name__}"
+            raise InputError(f"{name}, row {number:,}: the {role} is {kind}, not text.")
+        return thread_text(cell) if role == "parent" else cell_text(cell)
+
+    inputs: dict[str, list[str]] = {role: [] for role in indices}
+    for number, cells in rows:
+        for role, (first, *more) in indices.items():
+            text = read(cells[first], role, number)
+            if more:
+                text = " ".join(filter(None, [text, *(read(cells[i], role, number) for i in more)]))
+            if len(text) > MAX_TEXT_CHARACTERS:
+                raise InputError(
+                    f"{name}, row {number:,}: the {role} has {len(text):,} characters, and the "
+                    f"limit is {MAX_TEXT_CHARACTERS:,}."
+                )
+            inputs[role].append(text)
+    return inputs

@@ -1,0 +1,121 @@
+"""From a table's columns to its labels and each row's targets."""
+
+import dataclasses
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from a2text.corpora.columns import (
+    LABEL_NAMES,
+    Columns,
+    remembered_column,
+    require_column,
+    usual_column,
+)
+from a2text.corpora.label_values import SARCASTIC, is_plain, meaning, names_sarcasm, value_key
+from a2text.corpora.labels import Label, learn_label, with_class_numbers
+from a2text.errors import listing, several
+from a2text.files.table import Table, is_number, name_key
+
+log = logging.getLogger(__name__)
+
+# The name of a label whose column and values do not say what it is about.
+UNNAMED = "label"
+
+
+def label_columns(table: Table, columns: Columns, known: Sequence[Label] | None) -> dict[str, int]:
+    """Each label's name and its place in ``table``. ``known`` are a run's labels, if any."""
+    given = [require_column(table, name) for name in columns.labels]
+    if known is None:
+        if len(given) > 1 or (given and not _is_usual(table.columns[given[0]])):
+            return {table.columns[index]: index for index in given}
+        index = given[0] if given else usual_column(table, LABEL_NAMES, "label")
+        if index is None:
+            return {}
+        return {SARCASTIC if names_sarcasm(name_key(table.columns[index])) else UNNAMED: index}
+    if len(known) == len(given) == 1:
+        return {known[0].name: given[0]}
+    found = {}
+    for label in known:
+        index = remembered_column(table, label.name)
+        if index is None:
+            index = remembered_column(table, label.column)
+        if index is None and (label.name == SARCASTIC or len(known) == 1):
+            index = usual_column(table, LABEL_NAMES, "label")
+        if index is not None:
+            found[label.name] = index
+    return found
+
+
+def _is_usual(column: str) -> bool:
+    return column.isdigit() or name_key(column) in map(name_key, LABEL_NAMES[0])
+
+
+def read_label(
+    table: Table, name: str, column: str, values: list[Any], columns: Columns, known: Label | None
+) -> tuple[Label, np.ndarray]:
+    """The label called ``name`` and its targets, from the ``values`` of a ``column`` of ``table``.
+
+    A run's ``known`` label reads them, unless ``columns`` say which values go to which side.
+    """
+    where, names = f"Column {column!r} of {table.name}", table.class_names.get(column, ())
+    sides = [several(columns.positive), several(columns.negative)]
+    values = values if table.typed else _as_pandas_reads(values)
+    shown, keys = values, [value_key(one) for one in names]
+    if names:
+        named = {str(number): one for number, one in enumerate(names)}
+        # Hugging Face gives -1 to a row with no label.
+        if set(values) - {-1, None}:
+            values = [None if value == -1 else value for value in values]
+        shown = [named.get(str(value), value) for value in values]
+        sides = [tuple(named.get(value_key(v), v) for v in side) for side in sides]
+    if known is not None and not any(sides):
+        label, values = known, shown if all(map(known.knows, names)) else values
+    elif names and (any(sides) or any(meaning(key, name, keys) is not None for key in keys)):
+        learned = learn_label(name, column, shown, sides[0], where, sides[1])
+        label = with_class_numbers(_named_by_values(learned), names)
+    else:
+        label = _named_by_values(learn_label(name, column, values, sides[0], where, sides[1]))
+    targets = label.read(values, where)
+    log.info("%s: label %r: %s.", table.name, column, _describe_sides(shown, targets))
+    return label, targets
+
+
+def _as_pandas_reads(values: list[Any]) -> list[Any]:
+    """Numbers or booleans, if all of the known ``values`` are."""
+    texts = [value for value in set(values) if value_key(value)]
+    truths = {"true": True, "false": False}
+    if all(text.strip().lower() in truths for text in texts):
+        typed: dict[Any, Any] = {text: truths[text.strip().lower()] for text in texts}
+    elif all(is_number(text) and "," not in text for text in texts):
+        typed = dict(zip(texts, pd.to_numeric(texts).tolist(), strict=True))
+    else:
+        return values
+    return [typed.get(value) for value in values]
+
+
+def _named_by_values(label: Label) -> Label:
+    """Values such as "sarcastic", or "hate" and "not hate", say what a label is about."""
+    positive, negative = value_key(label.positive), value_key(label.negative)
+    if label.name != UNNAMED:
+        return label
+    if any(map(names_sarcasm, (positive, negative, *label.more_positive))):
+        return dataclasses.replace(label, name=SARCASTIC)
+    is_topic = not is_plain(positive) and not label.rest and not is_number(positive)
+    if is_topic and meaning(positive, UNNAMED, [positive, negative]):
+        return dataclasses.replace(label, name=str(label.positive))
+    return label
+
+
+def _describe_sides(values: Sequence[Any], targets: np.ndarray) -> str:
+    parts = []
+    sides = {"positive": targets == 1, "negative": targets == 0, "left out": np.isnan(targets)}
+    for side, rows in sides.items():
+        counts = Counter(values[row] for row in np.flatnonzero(rows).tolist())
+        if found := [f"{v!r} ({n:,})" for v, n in counts.most_common() if value_key(v)]:
+            parts.append(f"{side} {listing(found, 30)}")
+    return "; ".join(parts) or "no values"

@@ -1,0 +1,57 @@
+"""Parquet files, with the class names that Hugging Face's datasets keep in them."""
+
+import itertools
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import parquet
+
+from a2text.errors import InputError
+from a2text.files.archives import DAMAGE, open_bytes
+from a2text.files.table import Row, Table
+
+_OPENING_ROWS = 20
+
+
+def read_parquet(path: str) -> Table:
+    """The table in the file at ``path``."""
+
+    def unreadable(error: Exception) -> InputError:
+        return InputError(f"{path} is not a readable Parquet file: {error}")
+
+    def rows(together: int = 2048) -> Iterator[Row]:
+        try:
+            with open_bytes(path) as content:
+                file = parquet.ParquetFile(content, buffer_size=2**20, pre_buffer=False)
+                cells = (
+                    list(row)
+                    for batch in file.iter_batches(together, use_threads=False)
+                    for row in zip(*(column.to_pylist() for column in batch.columns), strict=True)
+                )
+                yield from enumerate(cells, 1)
+        except (pa.ArrowException, *DAMAGE) as error:
+            raise unreadable(error) from None
+
+    try:
+        with open_bytes(path) as content:
+            schema = parquet.read_schema(content)
+    except (pa.ArrowException, *DAMAGE) as error:
+        raise unreadable(error) from None
+    opening = [cells for _, cells in itertools.islice(rows(_OPENING_ROWS), _OPENING_ROWS)]
+    return Table(
+        path, schema.names, rows, schema=schema, opening=opening, class_names=_class_names(schema)
+    )
+
+
+def _class_names(schema: Any) -> dict[str, list[str]]:
+    try:
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        return {
+            name: list(map(str, feature["names"]))
+            for name, feature in features.items()
+            if isinstance(feature, dict) and feature.get("_type") == "ClassLabel"
+        }
+    except (TypeError, KeyError, ValueError, AttributeError):
+        return {}
