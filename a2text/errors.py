@@ -32,6 +32,10 @@ class InputError(ValueError):
         )
 
 
+class Unreachable(InputError):
+    """A pretrained model is not on this machine, and could not be fetched."""
+
+
 def several(value: object) -> tuple[Any, ...]:
     """The values of a parameter that takes none, one or a sequence of them."""
     if value is None:

@@ -46,7 +46,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
     and any context.
 
     Args:
-        preset: "fast", "default" or "best".
+        preset: "fast", "scratch", "default" or "best".
         members: Names of built-in members, in place of the preset's.
         embedding: How word vectors are trained: "word2vec" or "glove".
         folds: The number of cross-validation folds.
@@ -60,7 +60,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         forum: The column of forums, if it is not named "forum".
         scheduler: The address of a Dask scheduler, to train on its cluster.
         time_limit: Seconds, after which the members that have not finished are skipped.
-        encoder: A Hugging Face name or a folder. Giving one adds the encoder to any preset.
+        encoder: A Hugging Face name or a folder, for probe and encoder. It adds the latter.
         tuned_layers: How many of the encoder's top layers are trained. The default is 6.
         hub: A TensorFlow Hub text embedding, as a handle or a folder.
         abusive_words: Words to fold into one token: "packaged", a file, or the words themselves.

@@ -3,13 +3,13 @@
 import dataclasses
 import numbers
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from a2text.errors import InputError, require_choice, require_extra, several
-from a2text.members.registry import MEMBERS, PRESETS
+from a2text.members.registry import MEMBERS, PRESETS, THRIFTY_PRESETS
 from a2text.text.options import PACKAGED, TextOptions, abusive_words
 
 if TYPE_CHECKING:
@@ -27,12 +27,12 @@ class Settings:
     """What to train. The fields are the options of ``a2text train``.
 
     Args:
-        preset: "fast", "default" or "best".
+        preset: "fast", "scratch", "default" or "best".
         members: Names of built-in members, in place of the preset's.
         embedding: How word vectors are trained: "word2vec" or "glove".
         folds: The number of cross-validation folds.
         seed: Decides the folds and all other randomness.
-        encoder: A Hugging Face name or a folder. Giving one adds the encoder to any preset.
+        encoder: A Hugging Face name or a folder, for probe and encoder. It adds the latter.
         tuned_layers: How many of the encoder's top layers are trained. The default is 6.
         hub: A TensorFlow Hub text embedding, as a handle or a folder. It adds the member hub.
         abusive_words: Words to fold into one token: "packaged", a file, or the words themselves.
@@ -91,7 +91,7 @@ class Settings:
 
     def member_names(self, roles: Collection[str]) -> list[str]:
         """The members to train on a corpus that has these ``roles``, cheapest first."""
-        given = {f.name for f in fields(self) if getattr(self, f.name) != f.default}
+        given = self._given()
         names, asked = [], several(self.members)
         for name, entry in MEMBERS.items():
             if name in asked and not entry.suits(roles):
@@ -101,10 +101,30 @@ class Settings:
             if (name in asked if asked else in_preset) and entry.suits(roles):
                 require_extra(name, entry.imports)
                 names.append(name)
-            elif unused := [setting for setting in entry.settings if setting in given]:
+        used = {setting for name in names for setting in MEMBERS[name].settings}
+        for name, entry in reversed(MEMBERS.items()):
+            if unused := [setting for setting in entry.settings if setting in given - used]:
                 flag = unused[0].replace("_", "-")
                 raise InputError(f"--{flag} is for the member {name}, which this run lacks.")
         return names
+
+    def on_trial(self, names: Iterable[str]) -> list[str]:
+        """Those of ``names`` that may be stopped early: the preset's, and not asked for."""
+        if self.members or self.preset not in THRIFTY_PRESETS:
+            return []
+        entries = {name: MEMBERS[name] for name in names if name in MEMBERS}
+        return [
+            name
+            for name, entry in entries.items()
+            if not (entry.is_core or entry.is_in("fast") or self._given() & set(entry.settings))
+        ]
+
+    def may_skip(self, name: str) -> bool:
+        """Whether a run can go on without the member ``name``, if its model cannot be fetched."""
+        return MEMBERS[name].is_core and not self.members and not self.encoder
+
+    def _given(self) -> set[str]:
+        return {f.name for f in fields(self) if getattr(self, f.name) != f.default}
 
     def text_options(self, corpus: "Corpus | None" = None) -> TextOptions:
         """How members read the text of ``corpus``. This reads any file of abusive words."""

@@ -5,8 +5,9 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 _RIDGE = 0.5
-# With a smaller minority class, accuracy starts to reward never predicting it.
-_BALANCED_SHARE = 0.4
+# The share of the rarer class by which the number of flagged rows may be off.
+_LEEWAY = 0.05
+_MAX_GAIN = 1.3
 
 
 def log_loss(logits: np.ndarray, truth: np.ndarray) -> float:
@@ -15,26 +16,20 @@ def log_loss(logits: np.ndarray, truth: np.ndarray) -> float:
     return float(softplus.sum() - logits @ truth)
 
 
-def fit_logistic(
-    scores: np.ndarray, truth: np.ndarray, evenness: float = 0.0
-) -> tuple[np.ndarray, float]:
+def fit_logistic(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, float]:
     """Weights and bias of a logistic regression whose weights cannot be negative.
 
     A score that works only upside down reflects how the folds were cut, not skill. With one
-    column this is Platt scaling. ``evenness`` pulls the weights towards one another.
+    column of ``scores`` this is Platt scaling. ``truth`` may hold probabilities.
     """
     centre, scale = scores.mean(0), scores.std(0) + 1e-3
-    if evenness:
-        # Scaled alike, a member that knows nothing stays quiet instead of being amplified.
-        scale = np.full_like(scale, scale.max())
     design = np.column_stack([(scores - centre) / scale, np.ones(len(truth))])
     ridge = np.append(np.full(scores.shape[1], _RIDGE), 1e-3)
 
     def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logits = design @ weights
-        uneven = np.append(weights[:-1] - weights[:-1].mean(), 0)
-        loss = log_loss(logits, truth) + (ridge @ weights**2 + evenness * uneven @ uneven) / 2
-        gradient = (expit(logits) - truth) @ design + ridge * weights + evenness * uneven
+        loss = log_loss(logits, truth) + ridge @ weights**2 / 2
+        gradient = (expit(logits) - truth) @ design + ridge * weights
         return loss / len(truth), gradient / len(truth)
 
     bounds = [(0, None)] * scores.shape[1] + [(None, None)]
@@ -43,15 +38,25 @@ def fit_logistic(
     return weights, float(found[-1] - centre @ weights)
 
 
+def averaging_gain(logits: np.ndarray, truth: np.ndarray, noise: float) -> tuple[float, float]:
+    """The slope and offset that calibrate a mean of models, whose own ``logits`` are calibrated.
+
+    ``noise`` is the variance between those models on one row. Averaging leaves the classes of
+    ``truth`` as far apart, and takes that much from the variance within each.
+    """
+    sides = [logits[truth == side] for side in (0, 1)]
+    within = sum(len(side) * side.var() for side in sides) / len(logits)
+    slope = within / max(within - noise, within / _MAX_GAIN) if within else 1.0
+    return float(slope), float((1 - slope) * (sides[0].mean() + sides[1].mean()) / 2)
+
+
 def choose_threshold(probability: np.ndarray, truth: np.ndarray) -> float:
-    """One half on balanced data; otherwise the threshold with the best F1 for the rarer class."""
-    share = truth.mean()
-    if share > 1 - _BALANCED_SHARE:
-        return 1 - choose_threshold(1 - probability, 1 - truth)
-    if share >= _BALANCED_SHARE:
-        return 0.5
-    hits = np.cumsum(truth[np.argsort(-probability, kind="stable")])
-    best_f1 = (2 * hits / (np.arange(1, len(truth) + 1) + truth.sum())).max()
-    # For calibrated probabilities the best threshold is half the best F1, which is far steadier
-    # than the point where the best F1 happened to fall.
-    return float(best_f1 / 2)
+    """The threshold nearest one half that flags about as many rows as ``truth`` has positives."""
+    positives = int(truth.sum())
+    rarer = min(positives, len(truth) - positives)
+    leeway = int(max(np.sqrt(rarer), _LEEWAY * rarer)) if rarer > 1 else 0
+    ranked = np.concatenate([[1.0], np.sort(probability)[::-1], [0.0]])
+    # Halfway between the last row that is flagged and the first that is not.
+    highest, lowest = (ranked[n : n + 2].mean() for n in (positives - leeway, positives + leeway))
+    # A model that gives all rows one score can only flag all of them or none.
+    return 0.5 if ranked[1] - ranked[-2] < 1e-6 else float(np.clip(0.5, lowest, highest))

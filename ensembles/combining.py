@@ -1,5 +1,6 @@
 """Learning how to combine members, and scoring the result on rows that had no say in it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,9 +13,13 @@ _GREEDY_STEPS = 16
 # A member stays if dropping it costs more log-likelihood than chance would, and more than
 # this share of the whole loss.
 _CHANCE_GAIN, _WORTHWHILE_SHARE = 1.0, 0.0005
-# With fewer rows of a class, choosing among members fits noise, and averaging them does better.
-_ENOUGH_TO_CHOOSE, _EVENNESS = 500, 40.0
+# With fewer rows of a class, choosing among members fits noise.
+_ENOUGH_TO_CHOOSE = 500
+# A member with less of a blend than this is not worth serving.
+_NEGLIGIBLE = 0.02
 _MAX_ROWS = 100_000
+# The same two bounds for a member that would cost more training to keep.
+_TRIAL_GAIN, _TRIAL_SHARE = 2.0, 0.003
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,53 @@ def greedy_stack(logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, flo
     return weights * scale[0], bias
 
 
+def blended_stack(logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, float]:
+    """For few rows: half logistic regression, and half an average weighted by each member's skill.
+
+    The regression sees what members add to one another, and the average is far steadier.
+    """
+    scalings = [fit_logistic(column[:, None], truth) for column in logits.T]
+    chance = log_loss(np.full(len(truth), fit_logistic(logits[:, :0], truth)[1]), truth)
+    by_skill = np.array(
+        [
+            slope[0] * max(chance - log_loss(column * slope[0] + bias, truth), 0) ** 2
+            for column, (slope, bias) in zip(logits.T, scalings, strict=True)
+        ]
+    )
+    halves = (fit_logistic(logits, truth)[0], by_skill)
+    weights = sum(half / ((logits @ half).std() + 1e-9) for half in halves)
+    shares = weights * logits.std(0)
+    weights = np.where(shares >= _NEGLIGIBLE * shares.sum(), weights, 0)
+    scale, bias = fit_logistic((logits @ weights)[:, None], truth)
+    return weights * scale[0], bias
+
+
 _METHODS = {"logistic": logistic_stack, "greedy": greedy_stack}
+
+
+@threadpool_limits.wrap(1)
+def needless_members(logits: np.ndarray, targets: np.ndarray, on_trial: Sequence[int]) -> list[int]:
+    """Those ``on_trial`` that the others can do without, among ``[rows, labels, members]``."""
+
+    def loss(members: list[int]) -> float:
+        total = 0.0
+        for label, target in enumerate(targets.T):
+            rows = np.flatnonzero(np.isfinite(target))[:_MAX_ROWS]
+            own, truth = logits[rows, label][:, members].astype(np.float64), target[rows]
+            if len(rows):
+                weights, bias = fit_logistic(own, truth)
+                total += log_loss(own @ weights + bias, truth)
+        return total
+
+    kept, needless = list(range(logits.shape[2])), []
+    while len(kept) > 1 and (left := [member for member in on_trial if member in kept]):
+        whole = loss(kept)
+        cost, member = min((loss([m for m in kept if m != one]) - whole, one) for one in left)
+        if cost > max(_TRIAL_GAIN * targets.shape[1] ** 0.5, _TRIAL_SHARE * whole):
+            break
+        kept.remove(member)
+        needless.append(member)
+    return needless
 
 
 def fit_combiner(logits: np.ndarray, target: np.ndarray, folds: np.ndarray) -> Combiner:
@@ -83,7 +134,7 @@ def fit_combiner(logits: np.ndarray, target: np.ndarray, folds: np.ndarray) -> C
         return loss
 
     if min(truth.sum(), (1 - truth).sum()) < _ENOUGH_TO_CHOOSE:
-        method, (weights, bias) = "logistic", fit_logistic(logits, truth, _EVENNESS)
+        method, (weights, bias) = "blend", blended_stack(logits, truth)
     else:
         several = logits.shape[1] > 1 and half.any()
         method = min(_METHODS, key=validation_loss) if several else "logistic"

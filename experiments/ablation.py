@@ -31,11 +31,12 @@ CHOSEN = "chi-squared selection"
 
 @dataclass
 class Variant(A2TextNet):
-    """It embeds words alone, since the member's tags and kinds would carry the signals in."""
+    """It embeds words alone, since the member's tags and n-grams would carry the signals in."""
 
     # Hashes of the signals that it may use; None leaves the choice to the test.
     allowed: list[int] | None = None
     random_vectors: bool = False
+    ngram_gain = 0.0
     traits = {}  # noqa: RUF012
 
     def adapt(self, fold: Fold) -> State:

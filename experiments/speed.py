@@ -64,7 +64,7 @@ def timed_training(
 
 
 def training(experiment: Experiment, fit_tfidf: Callable[[], Any]) -> None:
-    presets = {"default": "", "fast": "--preset fast"}
+    presets = {"default": "", "scratch": "--preset scratch", "fast": "--preset fast"}
     if experiment.quick:
         presets = {"default": "--members tfidf"}
     found = {

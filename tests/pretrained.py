@@ -30,6 +30,7 @@ def save_encoder(path, family="Bert", layers=2):
         tokenizer = getattr(models, f"{family}Tokenizer")(pieces, lowercase=True)
     keras.utils.set_random_seed(0)
     sizes = {"num_heads": 2, "hidden_dim": 32, "intermediate_dim": 24, "max_sequence_length": 64}
+    sizes |= {"embedding_dim": 32} if family == "Electra" else {}
     backbone = getattr(models, f"{family}Backbone")(len(pieces), layers, **sizes)
     # Norms and biases start alike, which would hide a mix-up between them.
     for weight in backbone.weights:

@@ -91,7 +91,7 @@ def _as_pandas_reads(values: list[Any]) -> list[Any]:
     truths = {"true": True, "false": False}
     if all(text.strip().lower() in truths for text in texts):
         typed: dict[Any, Any] = {text: truths[text.strip().lower()] for text in texts}
-    elif all(is_number(text) and "," not in text for text in texts):
+    elif all(is_number(text) and text.isascii() and "," not in text for text in texts):
         typed = dict(zip(texts, pd.to_numeric(texts).tolist(), strict=True))
     else:
         return values

@@ -70,7 +70,7 @@ def _regressions(
     """Weights and bias at each strength. N-grams that lean to one class are penalised less."""
     size, random = np.diff(matrix.indptr)[rows].sum(), np.random.default_rng(seed)
     pieces = 1 + size // _CHUNK_VALUES
-    scale = _leaning_scale(matrix, target, np.array_split(rows, pieces))
+    scale = leaning_scale(matrix, target, np.array_split(rows, pieces))
 
     def scaled(some: np.ndarray) -> sparse.csr_array:
         features = matrix[some]
@@ -113,10 +113,12 @@ def _regressions(
     return [((m.coef_[0] * scale).astype(np.float32), float(m.intercept_[0])) for m in models]
 
 
-def _leaning_scale(
+def leaning_scale(
     matrix: sparse.csr_array, target: np.ndarray, chunks: list[np.ndarray]
 ) -> np.ndarray:
-    counts, share = np.zeros((2, matrix.shape[1])), target[np.concatenate(chunks)].mean()
+    """More for each column of ``matrix`` that leans to one class of ``target``, in ``chunks``."""
+    truth = target[np.concatenate(chunks)]
+    counts, share = np.zeros((2, matrix.shape[1])), (truth.sum() + 1) / (len(truth) + 2)
     for chunk in chunks:
         for count, side in zip(counts, (1, 0), strict=True):
             count += np.bincount(matrix[chunk[target[chunk] == side]].indices, minlength=len(count))

@@ -15,7 +15,7 @@ _MOST_COUNTED = 80_000_000
 
 
 def tfidf_matrix(
-    families: Sequence[tuple[tuple[Ragged, Ragged], float]], max_ngrams: int
+    families: Sequence[tuple[tuple[Ragged, ...], float]], max_ngrams: int
 ) -> tuple[sparse.csr_array, list[np.ndarray], list[np.ndarray]]:
     """Sublinear TF-IDF, and the sorted hashes and IDF of each family's columns.
 

@@ -14,26 +14,38 @@ from a2text.members.network import Vectoriser
 from a2text.members.protocol import Fold, State
 from a2text.members.words import WordMember
 from a2text.networks.layers import MaxPool, PlacePool
+from a2text.networks.ngram_bags import BagLogits, adapt_bags, bag_inputs, bag_vectoriser
 from a2text.text.fields import SIGNAL_GLOSSARY, Fields
 from a2text.text.vocabulary import Vocabulary
+
+_NGRAMS = ("word_ngrams", "character_ngrams")
 
 
 class A2TextNet(WordMember):
     """Its state lists the chosen signals' hashes, under ``signals``."""
 
-    reads = (*WordMember.reads, "signals")
+    reads = (*WordMember.reads, "signals", *_NGRAMS)
+    revision = 1
     false_discovery_rate: Annotated[float, "the level of the chi-squared test"] = (
         FALSE_DISCOVERY_RATE
     )
     hidden_units: Annotated[int, "the width of the last hidden layer"] = 128
+    # Pooled word vectors cannot see word pairs, or the words inside a hashtag.
+    ngram_gain: Annotated[float, "the scale of the direct path from n-grams; 0 for none"] = 3.0
+
+    @property
+    def _families(self) -> tuple[str, ...]:
+        return _NGRAMS if self.ngram_gain else ()
 
     def adapt(self, fold: Fold) -> State:
         chosen = choose_signals(fold.fields["signals"], fold.targets, self.false_discovery_rate)
-        return super().adapt(fold) | {"signals": chosen}
+        bags = adapt_bags(_NGRAMS, fold.fields, fold.targets) if self.ngram_gain else {}
+        return super().adapt(fold) | {"signals": chosen} | bags
 
     def vectoriser(self, state: State) -> Vectoriser:
         vectorise_words = super().vectoriser(state)
         chosen = Vocabulary(state["signals"])
+        bags = [bag_vectoriser(name, state) for name in self._families]
 
         def vectorise(fields: Fields) -> dict[str, tf.Tensor]:
             signals = fields["signals"]
@@ -46,7 +58,8 @@ class A2TextNet(WordMember):
             # The last column counts the signals not chosen. Zeroed, it leaves the network an
             # input even when no signal passes.
             counts = tf.pad(counts[:, :-1], [[0, 0], [0, 1]])
-            return vectorise_words(fields) | {"signals": tf.math.log1p(counts)}
+            ngrams = {name: part for bag in bags for name, part in bag(fields).items()}
+            return vectorise_words(fields) | {"signals": tf.math.log1p(counts)} | ngrams
 
         return vectorise
 
@@ -56,6 +69,15 @@ class A2TextNet(WordMember):
         text = [PlacePool()(embedded, mask), MaxPool()(embedded, mask)]
         joined = ops.concatenate([*text, inputs["signals"]], axis=1)
         return inputs, layers.Dense(self.hidden_units, activation="relu")(joined)
+
+    def shortcuts(
+        self, state: State, inputs: dict[str, keras.KerasTensor]
+    ) -> list[keras.KerasTensor]:
+        logits = []
+        for name in self._families:
+            inputs |= (own := bag_inputs(name))
+            logits.append(BagLogits(self.ngram_gain * state[f"{name}_leaning"])(*own.values()))
+        return logits
 
     def tables(self, states: Sequence[State], rows: AnalysedCorpus) -> dict[str, pd.DataFrame]:
         corpus, fields, chosen = rows.corpus, rows.fields, [state["signals"] for state in states]

@@ -44,6 +44,8 @@ class BaseMember:
     """
 
     uses_word_vectors = False
+    # Whether it serves the mean of its folds' weights, and not of their logits.
+    averages_weights = False
     # Raised when a change to a class, or to its defaults, leaves its saved folds unfit.
     revision: ClassVar[int] = 1
 
@@ -71,7 +73,7 @@ class BaseMember:
         for name in values:
             require_choice("option", name, self.option_types())
         changed = copy.copy(self)
-        vars(changed).update(values)
+        vars(changed).update({k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
         return changed
 
     def loaded(self) -> dict[str, str]:

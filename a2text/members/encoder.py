@@ -1,6 +1,7 @@
 """A pretrained encoder, fine-tuned inside each fold."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
@@ -9,29 +10,24 @@ import tensorflow as tf
 
 from a2text.members.base import BaseMember, Setup
 from a2text.members.protocol import Fold, Scorer, State
-from a2text.pretrained.loading import Checkpoint, open_preset, read_preset
-from a2text.pretrained.transformer import (
-    LAYER_WEIGHTS,
-    constants,
-    in_chunks,
-    normalise,
-    run_layers,
-)
+from a2text.pretrained.checkpoint import Checkpoint, Tokens
+from a2text.pretrained.loading import DEFAULT_ENCODER, Encoder, load_encoder
+from a2text.pretrained.tokenising import PairTokenizer
+from a2text.pretrained.transformer import constants, in_chunks, product_type
 from a2text.pretrained.tuning import fine_tune
-from a2text.runtime.tensorflow_setup import has_fast_bfloat16
 from a2text.text.fields import FieldMakers, Fields, tensor_batches
 from a2text.text.ragged import Ragged
 
 TOKENS, LOWER_STATES = "encoder_tokens", "encoder_lower_states"
-DEFAULT_ENCODER = "intfloat/e5-small-v2"
 _MAX_CACHE_BYTES = 2**30
 
 
 @dataclass
 class PretrainedEncoder(BaseMember):
-    """The embeddings, and the layers under the tuned ones, stay as they are."""
+    """The embeddings of ``encoder``, and the layers under the tuned ones, stay as they are."""
 
-    checkpoint: Checkpoint
+    encoder: Encoder
+    averages_weights = True
     reads = (TOKENS,)
     tuned_layers: Annotated[int, "how many of the top layers are trained"] = 6
     learning_rate: Annotated[float, "the peak rate at a width of 384; less if wider"] = 1e-4
@@ -42,87 +38,59 @@ class PretrainedEncoder(BaseMember):
     @classmethod
     def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
         given = setup.settings
-        checkpoint, tokenizer = read_preset(*open_preset(given["encoder"] or DEFAULT_ENCODER))
-        tuned = min(given["tuned_layers"] or cls.tuned_layers, len(checkpoint.layers))
-        return cls(checkpoint, tuned), {TOKENS: tokenizer}
+        encoder, subwords = load_encoder(given["encoder"] or DEFAULT_ENCODER)
+        tuned = min(given["tuned_layers"] or cls.tuned_layers, encoder.depth)
+        return cls(encoder, tuned), {TOKENS: PairTokenizer(subwords, encoder.positions)}
 
     def loaded(self) -> dict[str, str]:
-        return {"encoder": self.checkpoint.digest}
-
-    @property
-    def frozen(self) -> int:
-        """How many of the lowest layers are not trained."""
-        return max(len(self.checkpoint.layers) - self.tuned_layers, 0)
+        return {"encoder": self.encoder.digest}
 
     def _weight_names(self) -> list[str]:
-        tuned = range(self.frozen, len(self.checkpoint.layers))
-        body = [f"layer_{index}/{name}" for index in tuned for name in LAYER_WEIGHTS]
-        return [*body, "head/kernel", "head/bias"]
+        return [*self.encoder.tunable(self.tuned_layers), "head/kernel", "head/bias"]
 
-    def _lower(self, products: tf.DType) -> Any:
-        """Ops from the field of tokens to the states that enter the first trained layer."""
-        tokens, positions, segments, *norm = constants(self.checkpoint.embeddings)
-        layers = [constants(layer) for layer in self.checkpoint.layers[: self.frozen]]
-        architecture = self.checkpoint.architecture
+    def _forward(self, is_cached: bool, products: tf.DType) -> Callable[..., tf.Tensor]:
+        """Ops from fields and weights to logits: the head reads the mean of the text's tokens."""
+        encoder: Any = self.encoder
+        network = None if is_cached else encoder.network(self.tuned_layers, products)
 
-        def lower(ids: tf.RaggedTensor, segment: tf.RaggedTensor) -> tf.RaggedTensor:
-            row = ids.value_rowids()
-            place = tf.range(tf.size(row, tf.int64)) - tf.gather(ids.row_starts(), row)
-            summed = (
-                tf.gather(tokens, ids.values)
-                + tf.gather(positions, place)
-                + tf.gather(segments, segment.values)
-            )
-            states = ids.with_values(normalise(summed, norm[0], norm[1], architecture.epsilon))
-            return run_layers(states, layers, architecture, products) if layers else states
+        def forward(fields: Fields, weights: Sequence[Any]) -> tf.Tensor:
+            *body, kernel, bias = weights
+            tokens: Tokens = fields[TOKENS]
+            if network:
+                values = network(tokens, body)
+            else:
+                values = encoder.upper(tf.cast(fields[LOWER_STATES], tf.float32), body, products)
+            owner = tf.where(tokens[1].values == 0, tokens[0].value_rowids(), -1)
+            return tf.math.unsorted_segment_mean(values, owner, tokens[0].nrows()) @ kernel + bias
 
-        return lower
-
-    def _upper(
-        self,
-        states: tf.RaggedTensor,
-        segment: tf.RaggedTensor,
-        weights: Sequence[Any],
-        products: tf.DType,
-    ) -> tf.Tensor:
-        """The trained layers, the mean over the text's own tokens, and the head."""
-        *body, kernel, bias = weights
-        size = len(LAYER_WEIGHTS)
-        layers = [body[start : start + size] for start in range(0, len(body), size)]
-        values = run_layers(states, layers, self.checkpoint.architecture, products).values
-        owner = tf.where(segment.values == 0, states.value_rowids(), -1)
-        return tf.math.unsorted_segment_mean(values, owner, states.nrows()) @ kernel + bias
+        return forward
 
     def worth_caching(self, fields: Fields) -> bool:
-        size = 2 * len(fields[TOKENS][0].values) * self.checkpoint.embeddings[0].shape[1]
-        return self.frozen > 0 and size <= _MAX_CACHE_BYTES
+        size = 2 * len(fields[TOKENS][0].values) * self.encoder.width
+        has_frozen = isinstance(self.encoder, Checkpoint) and self.encoder.depth > self.tuned_layers
+        return has_frozen and size <= _MAX_CACHE_BYTES
 
     def cache(self, fields: Fields) -> dict[str, Ragged]:
-        lower, lengths = (
-            tf.function(self._lower(_products()), autograph=False, reduce_retracing=True),
-            fields[TOKENS][0].lengths(),
-        )
-        batches = tensor_batches(fields, np.arange(len(lengths)), 64)
-        values = [lower(*batch[TOKENS]).values.numpy().astype(np.float16) for batch in batches]
-        return {LOWER_STATES: Ragged.from_lengths(np.concatenate(values), lengths)}
+        read = self.encoder.reader([self.encoder.depth - self.tuned_layers], product_type())
+        lower = tf.function(read, autograph=False, reduce_retracing=True)
+        lengths = fields[TOKENS][0].lengths()
+        order = np.argsort(lengths, kind="stable")
+        batches = tensor_batches(fields, order, 32)
+        values = [lower(batch[TOKENS])[0].numpy().astype(np.float16) for batch in batches]
+        states = Ragged.from_lengths(np.concatenate(values), lengths[order])
+        return {LOWER_STATES: states[np.argsort(order)]}
 
     def fit(self, fold: Fold) -> State:
-        width, products = self.checkpoint.embeddings[0].shape[1], _products()
-        body = [array for layer in self.checkpoint.layers[self.frozen :] for array in layer]
+        width, body = self.encoder.width, list(self.encoder.tunable(self.tuned_layers).values())
         # Every fold starts from the same head, which is what lets their weights be averaged.
         head = np.random.default_rng(0).normal(0, 0.02, (width, fold.targets.shape[1]))
         variables = [tf.Variable(w) for w in (*body, head.astype(np.float32), fold.prior())]
-        lower = None if LOWER_STATES in fold.fields else self._lower(products)
-
-        def forward(batch: Fields) -> tf.Tensor:
-            states = lower(*batch[TOKENS]) if lower else tf.cast(batch[LOWER_STATES], tf.float32)
-            return self._upper(states, batch[TOKENS][1], variables, products)
-
+        forward = self._forward(LOWER_STATES in fold.fields, product_type())
         rate = min(self.learning_rate * (384 / width) ** 1.25, 3e-3)
         rates = [rate] * len(body) + [self.head_learning_rate] * 2
         lengths = fold.fields[TOKENS][0].lengths()
         curve = fine_tune(
-            forward,
+            lambda batch: forward(batch, variables),
             variables,
             rates,
             fold.fields,
@@ -139,18 +107,16 @@ class PretrainedEncoder(BaseMember):
     def scorer(self, states: Sequence[State]) -> Scorer:
         """One network with the mean of the folds' weights, a fifth of the size and work of five."""
         weights = constants([np.mean([s[n] for s in states], 0) for n in self._weight_names()])
-        lower = self._lower(tf.float32)
+        forward = functools.cache(lambda is_cached: self._forward(is_cached, tf.float32))
 
         def score(fields: Fields) -> tf.Tensor:
-            def chunk(rows: tf.Tensor) -> tf.Tensor:
-                ids, segment = (tf.gather(part, rows) for part in fields[TOKENS])
-                return self._upper(lower(ids, segment), segment, weights, tf.float32)
+            own = {name: fields[name] for name in (TOKENS, LOWER_STATES) if name in fields}
+            with tf.init_scope():
+                run = forward(LOWER_STATES in own)
 
-            return in_chunks(chunk, fields[TOKENS][0].row_lengths(), weights[-1].shape[0])
+            def chunk(rows: tf.Tensor) -> tf.Tensor:
+                return run(tf.nest.map_structure(lambda part: tf.gather(part, rows), own), weights)
+
+            return in_chunks(chunk, own[TOKENS][0].row_lengths(), weights[-1].shape[0])
 
         return score
-
-
-def _products() -> tf.DType:
-    on_cpu = not tf.config.list_physical_devices("GPU")
-    return tf.bfloat16 if on_cpu and has_fast_bfloat16() else tf.float32

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import keras
 import numpy as np
@@ -13,7 +13,8 @@ from a2text.members.protocol import Fold, Scorer, State
 from a2text.networks.fitting import Schedule, fit_network
 from a2text.networks.seeding import seeded
 from a2text.networks.weights import named_weights
-from a2text.text.fields import Fields, score_rows, tensor_batches
+from a2text.text.fields import Fields, score_rows, tensor_batches, to_arrays
+from a2text.text.ragged import Ragged
 
 Vectoriser = Callable[[Fields], dict[str, tf.Tensor]]
 
@@ -39,13 +40,19 @@ class NetworkMember(BaseMember, ABC):
     def body(self, state: State) -> tuple[dict[str, keras.KerasTensor], keras.KerasTensor]:
         """The network's inputs and its last hidden layer."""
 
+    def shortcuts(
+        self, state: State, inputs: dict[str, keras.KerasTensor]
+    ) -> list[keras.KerasTensor]:
+        """Logits that bypass the hidden layers. Their own inputs are added to ``inputs``."""
+        return []
+
     def initialise(self, model: keras.Model, fold: Fold) -> None:
         """Set any weights that should not start at random."""
 
-    def training_inputs(self, state: State, fold: Fold) -> dict[str, np.ndarray]:
+    def training_inputs(self, state: State, fold: Fold) -> dict[str, Any]:
         vectorise = self.vectoriser(state)
         batches = [
-            {name: values.numpy() for name, values in vectorise(batch).items()}
+            to_arrays(vectorise(batch))
             for batch in tensor_batches(fold.fields, np.arange(len(fold.targets)), 16_384)
         ]
         return {name: _stack([batch[name] for batch in batches]) for name in batches[0]}
@@ -84,12 +91,16 @@ class NetworkMember(BaseMember, ABC):
     def _network(self, state: State) -> keras.Model:
         inputs, hidden = self.body(state)
         output = keras.layers.Dense(len(state["prior"]), name="logits")
-        model = keras.Model(inputs, output(keras.layers.Dropout(self.dropout)(hidden)))
+        logits = output(keras.layers.Dropout(self.dropout)(hidden))
+        logits = sum(self.shortcuts(state, inputs), logits)
+        model = keras.Model(inputs, logits)
         # Starting from each label's base rate saves the rounds that a rare label would take.
         output.bias.assign(state["prior"])
         return model
 
 
-def _stack(batches: list[np.ndarray]) -> np.ndarray:
+def _stack(batches: list[Any]) -> np.ndarray | Ragged:
+    if isinstance(batches[0], Ragged):
+        return Ragged.concatenate(batches)
     width = max(batch.shape[1] for batch in batches)
     return np.concatenate([np.pad(b, [(0, 0), (0, width - b.shape[1])]) for b in batches])

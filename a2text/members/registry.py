@@ -9,7 +9,9 @@ if TYPE_CHECKING:
     from a2text.members.base import BaseMember
 
 # Each has the members of those before it.
-PRESETS = ("fast", "default", "best")
+PRESETS = ("fast", "scratch", "default", "best")
+# These stop training a member once its first folds show that it adds nothing.
+THRIFTY_PRESETS = ("default", "best")
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Entry:
     imports: tuple[str, ...] = ()
     # It takes about ten times as long over a row as the others.
     slow_to_score: bool = False
+    # It is trained on every fold whatever the first show, as those of the preset fast are.
+    is_core: bool = False
 
     def is_in(self, preset: str) -> bool:
         """Whether ``preset`` has this member."""
@@ -50,22 +54,24 @@ MEMBERS = {
     "tfidf": Entry("tfidf.Tfidf", "fast"),
     "history": Entry("history.History", "fast", _NAMES),
     "parent_tfidf": Entry("parent_tfidf.ParentTfidf", "fast", _PARENT),
-    "stats_mlp": Entry("stats_mlp.StatsMLP", "default"),
+    "stats_mlp": Entry("stats_mlp.StatsMLP", "scratch"),
     "hub": Entry("hub.HubHead", None, settings=("hub",), imports=("tensorflow_hub",)),
     "a2text": Entry("a2text_net.A2TextNet", "fast"),
-    "word_cnn": Entry("word_cnn.WordCNN", "default"),
-    "word_rnn": Entry("word_rnn.WordRNN", "default"),
-    "thread": Entry("thread.Thread", "default", _PARENT),
-    "cascade": Entry(
-        "cascade.Cascade", "default", _NAMES, settings=("essays", "essays_encoding", "history")
+    "probe": Entry(
+        "probe.Probe", "default", settings=("encoder",), slow_to_score=True, is_core=True
     ),
-    "char_cnn": Entry("char_cnn.CharCNN", "default"),
-    "char_rnn": Entry("char_rnn.CharRNN", "default"),
+    "word_cnn": Entry("word_cnn.WordCNN", "scratch"),
+    "word_rnn": Entry("word_rnn.WordRNN", "scratch"),
+    "thread": Entry("thread.Thread", "scratch", _PARENT),
+    "cascade": Entry(
+        "cascade.Cascade", "scratch", _NAMES, settings=("essays", "essays_encoding", "history")
+    ),
+    "char_cnn": Entry("char_cnn.CharCNN", "scratch"),
+    "char_rnn": Entry("char_rnn.CharRNN", "scratch"),
     "encoder": Entry(
         "encoder.PretrainedEncoder",
         "best",
         settings=("encoder", "tuned_layers"),
-        imports=("keras_hub", "safetensors", "huggingface_hub"),
         slow_to_score=True,
     ),
 }

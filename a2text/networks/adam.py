@@ -20,7 +20,7 @@ class Adam:
         """One step, with a learning rate for each variable."""
         step = self.steps.assign_add(1)
         first_power, second_power = _FIRST_DECAY**step, self._second_decay**step
-        gradients = tape.gradient(loss, self._variables)
+        gradients = tape.gradient(loss, self._variables, unconnected_gradients="zero")
         for variable, (mean, square), rate, gradient in zip(
             self._variables, self._moments, rates, gradients, strict=True
         ):

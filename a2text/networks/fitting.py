@@ -11,9 +11,10 @@ import numpy as np
 import tensorflow as tf
 
 from a2text.networks.adam import Adam
+from a2text.text.fields import to_tensors
 
-# Integer matrices are sequences padded with zeros; everything else is a plain feature.
-Inputs = Mapping[str, np.ndarray]
+# Integer matrices are sequences padded with zeros; everything else is a feature or a ragged bag.
+Inputs = Mapping[str, Any]
 
 # Sorting more batches together saves more padding, but batches of one length learn worse.
 _BATCHES_SORTED_TOGETHER = 4
@@ -78,8 +79,8 @@ def fit_network(
     return np.array(curve, np.float32)
 
 
-def _is_sequence(values: np.ndarray) -> bool:
-    return values.ndim == 2 and values.dtype.kind == "i"
+def _is_sequence(values: object) -> bool:
+    return isinstance(values, np.ndarray) and values.ndim == 2 and values.dtype.kind == "i"
 
 
 def shuffled_batches(
@@ -110,7 +111,7 @@ class _Trainer:
     ) -> None:
         self._model, self._rate, self._decay = model, rate, decay
         self._sequences = {name for name, values in inputs.items() if _is_sequence(values)}
-        self._data = tf.nest.map_structure(tf.constant, (dict(inputs), targets))
+        self._data = (to_tensors(inputs), tf.constant(targets))
         self._variables = [variable.value for variable in model.trainable_variables]
         self._averages = [tf.Variable(variable) for variable in self._variables]
         self._optimiser = Adam(self._variables)

@@ -1,91 +1,104 @@
-"""A pretrained tokenizer in the graph: the text, then its parent as a second segment."""
+"""From rows to an encoder's tokens: the text, and its parent beside it or after it."""
 
-import unicodedata
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
 
-import numpy as np
 import tensorflow as tf
+import tensorflow_text
 
+from a2text.pretrained.checkpoint import Tokens
 from a2text.text.context import RowAnalysis
 from a2text.text.sequences import cut
-from a2text.text.vocabulary import Vocabulary
+from a2text.text.tokens import lower
 
 MAX_TEXT_TOKENS, MAX_PARENT_TOKENS = 128, 48
 _CHARACTERS_PER_TOKEN = 8
 _MARKERS = 4
-_RESPELT = (
-    range(0xA1, 0x3400),
-    range(0xFE00, 0xFE10),
-    range(0x1F000, 0x1FB00),
-    range(0xE0020, 0xE0080),
-)
+_MARKER_NAMES = (("[CLS]", "[SEP]"), ("<s>", "</s>"), ("<|endoftext|>", "<|endoftext|>"))
 
 
-def respellings(vocabulary: set[str], lowercase: bool) -> dict[int, str]:
-    """What WordPiece can read in place of each character that would make a word unknown."""
-    found = {}
-    for code in (code for block in _RESPELT for code in block):
-        character = chr(code).lower() if lowercase else chr(code)
-        category = unicodedata.category(chr(code))
-        plain = "".join(
-            c for c in unicodedata.normalize("NFD", character) if not unicodedata.combining(c)
-        )
-        name = unicodedata.name(chr(code), "")
-        if category in ("Cf", "Me") or name.startswith(("VARIATION", "EMOJI MODIFIER")):
-            found[code] = ""
-        elif category == "So":
-            found[code] = f" {name.lower()} "
-        elif plain != character and f"##{character}" not in vocabulary:
-            found[code] = plain
-    return found
+@dataclass(frozen=True)
+class Casing:
+    """How a tokenizer folds its texts. It lowers them, where case folding would respell "ß"."""
+
+    lowercase: bool
+    strip_accents: bool
+
+    def __call__(self, texts: tf.Tensor) -> tf.Tensor:
+        if self.strip_accents:
+            texts = tensorflow_text.normalize_utf8(texts, "NFD")
+            texts = tf.strings.regex_replace(texts, r"\p{Mn}", "")
+        # Tokenizers lower one letter at a time, so a sigma never takes its final form.
+        return lower(tf.strings.regex_replace(texts, "Σ", "σ")) if self.lowercase else texts
+
+
+class Subwords(tf.Module):
+    """A tokenizer of normalised texts, which finds its markers in ``vocabulary``."""
+
+    def __init__(self, vocabulary: Mapping[str, int]) -> None:
+        super().__init__()
+        names = next((pair for pair in _MARKER_NAMES if set(pair) <= vocabulary.keys()), None)
+        if names is None:
+            raise ValueError("its vocabulary has no markers for a text's start and end")
+        self.start, self.end = (vocabulary[name] for name in names)
+        self.doubles_the_end = names[0] == "<s>"
+
+    def __call__(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        raise NotImplementedError
 
 
 class PairTokenizer(tf.Module):
-    """Gives the field of token ids and their segments."""
+    """Gives the field of ``Tokens`` for an encoder with ``subwords`` and so many ``positions``."""
 
-    def __init__(self, tokenizer: Any, positions: int) -> None:
+    def __init__(self, subwords: Subwords, positions: int) -> None:
         super().__init__()
-        self._tokenizer = tokenizer
+        self._subwords = subwords
         share = min(1.0, (positions - _MARKERS) / (MAX_TEXT_TOKENS + MAX_PARENT_TOKENS))
         self._limits = int(share * MAX_TEXT_TOKENS), int(share * MAX_PARENT_TOKENS)
-        # Byte-pair tokenizers, such as RoBERTa's, can spell anything.
-        self._is_word_piece = hasattr(tokenizer, "oov_token")
-        table = (
-            respellings(set(tokenizer.get_vocabulary()), tokenizer.lowercase)
-            if self._is_word_piece
-            else {}
-        )
-        self._respelt = Vocabulary(np.array(sorted(table), np.int32))
-        self._spellings = tf.constant([table[code] for code in sorted(table)] + [""])
 
-    def tokens(self, texts: tf.Tensor, limit: int) -> tf.RaggedTensor:
-        codes = cut(tf.strings.unicode_decode(texts, "UTF-8"), limit * _CHARACTERS_PER_TOKEN)
-        places = self._respelt.positions(codes.values)
-        own = tf.strings.unicode_encode(codes.values[:, None], "UTF-8")
-        pieces = tf.where(places < self._respelt.size, tf.gather(self._spellings, places), own)
-        joined = tf.strings.unsorted_segment_join(pieces, codes.value_rowids(), codes.nrows())
-        ids = self._tokenizer(tf.ensure_shape(joined, [None]))
-        return cut(ids.with_row_splits_dtype(tf.int64), limit)
+    def _tokens(self, rows: RowAnalysis) -> list[tf.RaggedTensor]:
+        """The ids of the text and of the parent, each from its opening and its ending."""
+        both = []
+        for texts, limit in zip(
+            (rows.normalised, rows.parent.normalised), self._limits, strict=True
+        ):
+            codes = cut(tf.strings.unicode_decode(texts, "UTF-8"), limit * _CHARACTERS_PER_TOKEN)
+            both.append(tf.strings.unicode_encode(codes, "UTF-8"))
+        # In one call, since each holds a copy of the vocabulary.
+        ids = self._subwords(tf.ensure_shape(tf.concat(both, 0), [None]))
+        ids, count = ids.with_row_splits_dtype(tf.int64), tf.size(both[0])
+        return [cut(ids[:count], self._limits[0]), cut(ids[count:], self._limits[1])]
 
-    def __call__(self, rows: RowAnalysis) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
-        text = self.tokens(rows.normalised, self._limits[0])
-        parent = self.tokens(rows.parent.normalised, self._limits[1])
-        once, if_parent = tf.ones_like(text.row_lengths()), tf.minimum(parent.row_lengths(), 1)
+    def _framed(
+        self, ids: tf.RaggedTensor, opening: list[int], wanted: tf.Tensor
+    ) -> tf.RaggedTensor:
+        """``ids`` between the ``opening`` and the end marker, in the rows that are ``wanted``."""
+        counts = tf.cast(wanted, tf.int64)
 
-        def marker(token: int, counts: tf.Tensor) -> tf.RaggedTensor:
+        def marker(token: int) -> tf.RaggedTensor:
             values = tf.fill([tf.reduce_sum(counts)], token)
             return tf.RaggedTensor.from_row_lengths(values, counts, validate=False)
 
-        start, end = self._tokenizer.start_token_id, self._tokenizer.end_token_id
-        first = [marker(start, once), text, marker(end, once)]
-        second = [
-            marker(end, if_parent * int(not self._is_word_piece)),
-            parent,
-            marker(end, if_parent),
-        ]
-        ids = tf.concat(first + second, 1)
+        return tf.concat([*map(marker, opening), ids, marker(self._subwords.end)], 1)
+
+    def __call__(self, rows: RowAnalysis) -> Tokens:
+        text, parent = self._tokens(rows)
+        own = self._framed(text, [self._subwords.start], text.row_lengths() >= 0)
+        between = [self._subwords.end] * self._subwords.doubles_the_end
+        ids = tf.concat([own, self._framed(parent, between, parent.row_lengths() > 0)], 1)
         row = ids.value_rowids()
         position = tf.range(tf.size(row, tf.int64)) - tf.gather(ids.row_starts(), row)
         return ids, ids.with_values(
-            tf.cast(position >= tf.gather(text.row_lengths() + 2, row), tf.int32)
+            tf.cast(position >= tf.gather(own.row_lengths(), row), tf.int32)
+        )
+
+
+class SeparateTokenizer(PairTokenizer):
+    """Gives the ids of the text and of the parent, each as an input of its own."""
+
+    def __call__(self, rows: RowAnalysis) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        (text, parent), start = self._tokens(rows), [self._subwords.start]
+        return (
+            self._framed(text, start, text.row_lengths() >= 0),
+            self._framed(parent, start, parent.row_lengths() > 0),
         )

@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from a2text.runtime.tensorflow_setup import has_fast_bfloat16
+
 # A layer's weights, in this order.
 Layer = Sequence[Any]
 LAYER_WEIGHTS = tuple(
@@ -28,8 +30,8 @@ _CHUNK_ROWS = 64
 class Architecture:
     heads: int
     epsilon: float
-    # keras-hub approximates GELU for some models.
-    approximate_gelu: bool
+    # One of ACTIVATIONS.
+    activation: str
 
 
 def normalise(values: tf.Tensor, scale: Any, shift: Any, epsilon: float) -> tf.Tensor:
@@ -75,7 +77,7 @@ def run_layers(
         values += dense(attend(dense(values, *layer[0:2])), *layer[2:4])
         values = normalise(values, layer[4], layer[5], architecture.epsilon)
         values += dense(
-            _gelu(dense(values, *layer[6:8]), architecture.approximate_gelu), *layer[8:10]
+            ACTIVATIONS[architecture.activation](dense(values, *layer[6:8])), *layer[8:10]
         )
         values = normalise(values, layer[10], layer[11], architecture.epsilon)
     return states.with_values(values[:tokens])
@@ -92,6 +94,15 @@ def _gelu(values: tf.Tensor, approximate: bool) -> tf.Tensor:
         return x * share, lambda g: g * (share + x * 0.3989422804 * tf.exp(-0.5 * tf.square(x)))
 
     return apply(values)
+
+
+# Under the names that Transformers gives them.
+ACTIVATIONS: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
+    "gelu": lambda values: _gelu(values, False),
+    **dict.fromkeys(("gelu_new", "gelu_fast", "gelu_pytorch_tanh"), lambda x: _gelu(x, True)),
+    "relu": tf.nn.relu,
+    **dict.fromkeys(("silu", "swish"), lambda values: values * tf.sigmoid(values)),
+}
 
 
 def in_chunks(
@@ -112,6 +123,12 @@ def in_chunks(
         (0, tf.zeros([tf.size(order), width])),
         parallel_iterations=1,
     )[1]
+
+
+def product_type() -> tf.DType:
+    """The precision for large matrix products in training."""
+    on_cpu = not tf.config.list_physical_devices("GPU")
+    return tf.bfloat16 if on_cpu and has_fast_bfloat16() else tf.float32
 
 
 def constants(arrays: Sequence[np.ndarray]) -> list[tf.Variable]:

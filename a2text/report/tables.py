@@ -60,7 +60,16 @@ def leaderboard(metrics: dict[str, Any], served: list[str]) -> str:
         f"Out-of-fold scores on {metrics['stack']['rows']:,} rows, ± the spread across folds",
         _ranking(metrics, served, "simple"),
     ]
-    if skipped := metrics.get("skipped"):
+    if stopped := metrics.get("stopped"):
+        scored = [f"{name} (AUC {score_cell(one, 'roc_auc')})" for name, one in stopped.items()]
+        folds = max(one["folds"] for one in stopped.values())
+        parts.append(
+            f"Stopped after {folds} {'fold' if folds == 1 else 'folds'}, having added nothing to "
+            f"the others: {', '.join(scored)}."
+        )
+    if skipped := [
+        n for n in metrics.get("skipped", ()) if n not in metrics.get("unreachable", ())
+    ]:
         parts.append(
             f"Skipped for lack of time: {', '.join(skipped)}. Repeat the command with a longer "
             "--time-limit, or none, to go on from here."

@@ -60,7 +60,7 @@ def corpus_fields(
             glossary.update(
                 zip(hashed(distinct).numpy(), map(bytes.decode, distinct.numpy()), strict=True)
             )
-        parts.append(tf.nest.map_structure(_to_array, part))
+        parts.append(to_arrays(part))
     # Field by field, so that the corpus is never held twice.
     fields = {
         name: tf.nest.map_structure(_concatenate, *(part.pop(name) for part in parts))
@@ -69,7 +69,7 @@ def corpus_fields(
     return fields | {SIGNAL_GLOSSARY: glossary}
 
 
-def take(fields: Fields, rows: np.ndarray) -> dict[str, Any]:
+def take(fields: Fields, rows: np.ndarray | slice) -> dict[str, Any]:
     return tf.nest.map_structure(lambda values: values[rows], dict(fields))
 
 
@@ -91,6 +91,11 @@ def score_rows(score: Callable[[Fields], Any], fields: Fields) -> np.ndarray:
 def to_tensors(fields: Fields) -> dict[str, Any]:
     """``fields`` of NumPy arrays as tensors."""
     return tf.nest.map_structure(_to_tensor, dict(fields))
+
+
+def to_arrays(fields: Fields) -> dict[str, Any]:
+    """``fields`` of tensors as NumPy arrays."""
+    return tf.nest.map_structure(_to_array, dict(fields))
 
 
 def _to_tensor(values: Ragged | np.ndarray) -> tf.RaggedTensor | tf.Tensor:

@@ -64,5 +64,5 @@ def held_out_logits(
     with open_workers(jobs) as workers, locked(out):
         begin(out, new_description(recorded, corpus.describe()), overwrite=False)
         with closing(OutOfFold(out, corpus, folds, members)) as work:
-            work.train(list(members.members), workers, progress)
+            work.train(work.missing(list(members.members)), workers, progress)
             return {name: work.logits(work.states(key)) for name, key in keys.items()}, folds

@@ -14,7 +14,10 @@ from a2text.members.protocol import Fold, Member, Prepares, Rival, State
 from a2text.text.fields import Fields, score_rows, take
 
 HELD_OUT_LOGITS = "held_out_logits"
+UNSEEN_LOGITS = "unseen_logits"
 SECONDS = "seconds"
+# In place of a fold: a made-up row that no fold trains on, and every fold scores.
+UNSEEN = -2
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,10 @@ class FoldedCorpus:
     groups: np.ndarray
     # Each row's fold, counting from 0. A row of fold -1 is always trained on.
     folds: np.ndarray
+
+    def trains(self, fold: int) -> np.ndarray:
+        """Which rows are trained on when ``fold`` is held out."""
+        return (self.folds != fold) & (self.folds != UNSEEN)
 
     def narrowed(self, names: Iterable[str]) -> "FoldedCorpus":
         return dataclasses.replace(self, fields={name: self.fields[name] for name in names})
@@ -48,7 +55,7 @@ def prepare_member(member: Prepares, seed: int) -> State:
 def fit_word_vectors(corpus: FoldedCorpus, fold: int, method: str, seed: int) -> State:
     started = time.process_time()
     _start_afresh(seed)
-    state = train_word_vectors(corpus.fields["words"][corpus.folds != fold], method, seed)
+    state = train_word_vectors(corpus.fields["words"][corpus.trains(fold)], method, seed)
     return state | {SECONDS: np.array(time.process_time() - started)}
 
 
@@ -64,15 +71,16 @@ def fit_member(
     """The member's state, with its logits for the rows that it did not see."""
     started = time.process_time()
     _start_afresh(seed)
-    fields = corpus.narrowed(member.reads).fields
-    held = corpus.folds == fold
-    targets, groups = corpus.targets[~held], corpus.groups[~held]
-    training = Fold(
-        take({**fields, **(cached or {})}, ~held), targets, groups, seed, word_vectors, prepared
-    )
+    fields = {**corpus.narrowed(member.reads).fields, **(cached or {})}
+    trains = corpus.trains(fold)
+    targets, groups = corpus.targets[trains], corpus.groups[trains]
+    training = Fold(take(fields, trains), targets, groups, seed, word_vectors, prepared)
     if isinstance(member, Rival):
-        state, logits = {}, member.fit_and_score(training, take(fields, held))
+        held = take(fields, corpus.folds == fold)
+        state = {HELD_OUT_LOGITS: member.fit_and_score(training, held)}
     else:
         state = member.fit(training)
-        logits = score_rows(member.scorer([state]), take(fields, held))
-    return state | {HELD_OUT_LOGITS: logits, SECONDS: np.array(time.process_time() - started)}
+        logits = score_rows(member.scorer([state]), take(fields, ~trains))
+        held = corpus.folds[~trains] == fold
+        state = state | {HELD_OUT_LOGITS: logits[held], UNSEEN_LOGITS: logits[~held]}
+    return state | {SECONDS: np.array(time.process_time() - started)}

@@ -3,12 +3,13 @@
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from a2text.corpora.corpus import Corpus
+from a2text.errors import Unreachable
 from a2text.members.base import Setup, describe
 from a2text.members.protocol import Member, Rival
 from a2text.members.registry import MEMBERS
@@ -26,6 +27,8 @@ class MemberSet:
     members: dict[str, Member | Rival]
     pipeline: TextPipeline
     settings: Settings
+    # Members that were left out, since their pretrained models could not be fetched.
+    unreachable: Mapping[str, Unreachable] = field(default_factory=dict)
 
     def describe(self) -> dict[str, Record]:
         """Each member's own description, as JSON will give it back."""
@@ -63,11 +66,13 @@ def assemble(
     settings: Settings,
     corpus: Corpus | None = None,
     text_options: options.TextOptions | None = None,
+    skipping: bool = False,
 ) -> MemberSet:
     """Build the built-in members among ``models``, which are given by their names.
 
     Pretrained models load here, so that a wrong name stops a run before it trains. Without a
     ``corpus`` the members are for scoring only. ``text_options`` default to those of ``settings``.
+    With ``skipping``, a preset goes on without a member that it can spare and cannot fetch.
     """
     require_working_tensorflow()
     text_options = text_options or settings.text_options(corpus)
@@ -75,10 +80,17 @@ def assemble(
         models if isinstance(models, Mapping) else {n: n for n in models}
     )
     makers: dict[str, Any] = {}
-    for name, model in members.items():
+    unreachable = {}
+    for name, model in list(members.items()):
         if isinstance(model, str):
             entry = MEMBERS[model]
             own = {setting: getattr(settings, setting) for setting in entry.settings}
-            members[name], more = entry.load().build(Setup(own, text_options, corpus))
-            makers |= more
-    return MemberSet(members, TextPipeline(text_options, makers), settings)
+            try:
+                members[name], more = entry.load().build(Setup(own, text_options, corpus))
+                makers |= more
+            except Unreachable as error:
+                if not (skipping and settings.may_skip(model)):
+                    raise
+                unreachable[name] = error
+                del members[name]
+    return MemberSet(members, TextPipeline(text_options, makers), settings, unreachable)

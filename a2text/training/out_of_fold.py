@@ -17,9 +17,10 @@ from a2text.runtime.memory import return_freed_memory
 from a2text.store.folds import PREPARED, SavedFolds
 from a2text.store.layout import WORD_VECTORS
 from a2text.store.scratch import Scratch
-from a2text.text.fields import Fields, concatenate, corpus_fields, take
+from a2text.text.fields import SIGNAL_GLOSSARY, Fields, concatenate, corpus_fields, take
 from a2text.training.fold_jobs import (
     HELD_OUT_LOGITS,
+    UNSEEN,
     FoldedCorpus,
     fit_member,
     fit_word_vectors,
@@ -27,11 +28,12 @@ from a2text.training.fold_jobs import (
     prepare_member,
 )
 from a2text.training.member_set import MemberSet
+from a2text.training.perturbing import perturbed
 from ensembles.jobs import Job, Workers
 
 log = logging.getLogger(__name__)
 
-_ROWS_CACHED_TOGETHER = 4096
+_ROWS_CACHED_TOGETHER, _UNSEEN_ROWS = 4096, 256
 
 
 class Fit(NamedTuple):
@@ -54,6 +56,7 @@ class OutOfFold:
         self._numbers = range(folds.max() + 1)
         self._finished: set[Fit] = set()
         self._scratch = Scratch(folder)
+        self._cached: dict[str, Fields] = {}
 
     def close(self) -> None:
         """Remove the fields from the disk."""
@@ -61,13 +64,32 @@ class OutOfFold:
 
     @cached_property
     def analysed(self) -> FoldedCorpus:
-        """The corpus's fields, made on first use, which finished work never needs."""
+        """The corpus's fields, made on first use, which finished work never needs.
+
+        Some made-up rows follow its own. They show how far the folds' models disagree.
+        """
         rows = self.corpus
         log.info("Analysing %s texts.", f"{len(rows):,}")
         reads = {field for member in self.members.members.values() for field in member.reads}
-        fields = self._mapped("fields", corpus_fields(reads, rows.inputs, self.members.pipeline))
+        count = min(_UNSEEN_ROWS, len(rows) // 4)
+        some = {role: v[:: 1 + len(rows) // 10_000] for role, v in rows.inputs.items()}
+        made = perturbed(some, count, self.members.settings.seed, spliced=1.0)
+        inputs = {role: np.concatenate([v, made[role]]) for role, v in rows.inputs.items()}
+        fields = self._mapped("fields", corpus_fields(reads, inputs, self.members.pipeline))
         return_freed_memory()
-        return FoldedCorpus(fields, rows.targets, rows.groups, self.folds)
+        return FoldedCorpus(
+            fields,
+            np.pad(rows.targets, [(0, count), (0, 0)], constant_values=np.nan),
+            np.pad(rows.groups, (0, count)),
+            np.pad(self.folds, (0, count), constant_values=UNSEEN),
+        )
+
+    def fields_of(self, unseen: bool) -> Fields:
+        """The fields of the corpus's own rows, or of the ``unseen`` ones that follow them."""
+        fields, own = dict(self.analysed.fields), len(self.corpus)
+        glossary = {SIGNAL_GLOSSARY: fields.pop(SIGNAL_GLOSSARY)}
+        rows = slice(own, len(self.analysed.folds)) if unseen else slice(0, own)
+        return take(fields, rows) | glossary
 
     def _mapped(self, name: str, fields: Fields) -> Fields:
         """The same arrays on disk, where this process and its workers share one copy."""
@@ -82,17 +104,17 @@ class OutOfFold:
             self._finished.add(fit)
         return fit in self._finished
 
-    def missing(self, names: Sequence[str]) -> list[Fit]:
-        """The folds that the members called ``names`` still lack."""
-        fits = [Fit(name, fold) for name in names for fold in self._numbers]
+    def missing(self, names: Sequence[str], first: int | None = None) -> list[Fit]:
+        """The folds, or the ``first`` few, that the members called ``names`` still lack."""
+        fits = [Fit(name, fold) for name in names for fold in self._numbers[:first]]
         return [fit for fit in fits if not self._has(fit)]
 
     def train(
-        self, names: Sequence[str], workers: Workers, progress: bool, deadline: float | None = None
+        self, fits: Sequence[Fit], workers: Workers, progress: bool, deadline: float | None = None
     ) -> None:
-        """Train what is missing of ``names``, which are cheapest first, until the ``deadline``."""
+        """Train the ``fits``, which are cheapest first, until the ``deadline``."""
         # The dearest start first, so that no core is left with one long job at the end.
-        fits = self.missing(names[::-1])
+        fits = fits[::-1]
         if not fits:
             return
         needed = dict.fromkeys(need for fit in fits for need in self._needs(fit).values())
@@ -104,7 +126,7 @@ class OutOfFold:
         with tqdm(total=total, desc="Training", unit="fit", disable=not progress) as bar:
             for stage in filter(None, (first, fits)):
                 members = dict.fromkeys(fit.name for fit in stage if stage is fits)
-                cached = {name: self._cache(name, workers, deadline) for name in members}
+                cached = {name: self._cache(name, workers, progress, deadline) for name in members}
                 if deadline is not None and time.time() >= deadline:
                     return
                 jobs = [self._job(fit, cached.get(fit.name, {})) for fit in stage]
@@ -121,19 +143,26 @@ class OutOfFold:
         vectors = {WORD_VECTORS: Fit(WORD_VECTORS, fit.fold)} if member.uses_word_vectors else {}
         return needs | vectors
 
-    def _cache(self, name: str, workers: Workers, deadline: float | None) -> Fields:
+    def _cache(self, name: str, workers: Workers, progress: bool, deadline: float | None) -> Fields:
         member = self.members.members[name]
-        if not isinstance(member, Caches):
-            return {}
-        fields, rows = self.analysed.narrowed(member.reads).fields, np.arange(len(self.folds))
+        if not isinstance(member, Caches) or name in self._cached:
+            return self._cached.get(name, {})
+        fields = self.analysed.narrowed(member.reads).fields
+        rows = np.arange(len(self.analysed.folds))
         if not member.worth_caching(fields):
             return {}
-        parts = np.array_split(rows, 1 + len(rows) // _ROWS_CACHED_TOGETHER)
+        parts = np.array_split(rows, 2 + len(rows) // _ROWS_CACHED_TOGETHER // 2 * 2)
         jobs = [Job(i, name, member.cache, (take(fields, part),)) for i, part in enumerate(parts)]
-        done = dict(workers.run(jobs, deadline))
+        bar = tqdm(total=len(rows), desc="Encoding", unit="row", leave=False, disable=not progress)
+        with bar:
+            done = {}
+            for key, found in workers.run(jobs, deadline):
+                done[key] = found
+                bar.update(len(parts[key]))
         if len(done) < len(jobs):
             return {}
-        return self._mapped(f"cache of {name}", concatenate([done[j.key] for j in jobs], done[0]))
+        whole = concatenate([done[job.key] for job in jobs], done[0])
+        return self._cached.setdefault(name, self._mapped(f"cache of {name}", whole))
 
     def _job(self, fit: Fit, cached: Fields) -> Job:
         (name, fold), settings = fit, self.members.settings
@@ -152,9 +181,9 @@ class OutOfFold:
             key, title, fit_member, (self.analysed, fold, self.members.members[name], *given)
         )
 
-    def states(self, name: str) -> list[State]:
-        """The state of the member ``name`` on each fold."""
-        states = [self.saved.read(name, fold) for fold in self._numbers]
+    def states(self, name: str, first: int | None = None) -> list[State]:
+        """The state of the member ``name`` on each fold, or on the ``first`` few."""
+        states = [self.saved.read(name, fold) for fold in self._numbers[:first]]
         if any(state is None for state in states):
             raise OSError(f"The saved folds of {name} were removed during training")
         return [state for state in states if state is not None]
@@ -162,7 +191,7 @@ class OutOfFold:
     def logits(self, states: Sequence[State]) -> np.ndarray:
         """Each row's logits, from the one of a member's ``states`` that did not train on it."""
         logits = np.full(self.corpus.targets.shape, np.nan, np.float32)
-        for fold, state in zip(self._numbers, states, strict=True):
+        for fold, state in enumerate(states):
             logits[self.folds == fold] = state[HELD_OUT_LOGITS]
         return logits
 

@@ -16,6 +16,7 @@ from a2text.store.layout import Files, Record
 from a2text.store.records import Records
 from a2text.store.rows import rows_bytes
 from a2text.text.fields import TextPipeline
+from a2text.training.averaging import for_averaged_folds
 from a2text.training.out_of_fold import OutOfFold
 from a2text.training.stacking import Stack, build_stack
 
@@ -23,21 +24,27 @@ log = logging.getLogger(__name__)
 
 
 def run_results(
-    work: OutOfFold, names: Sequence[str], description: Record, findings: Sequence[str]
+    work: OutOfFold,
+    names: Sequence[str],
+    stopped: Record,
+    description: Record,
+    findings: Sequence[str],
 ) -> Files:
     """All the files of a run but its folds.
 
-    ``names`` are the members that ``work`` finished, and ``findings`` are the audit's.
+    ``names`` are the members that ``work`` finished, and ``stopped`` those that failed their trial.
+    ``findings`` are the audit's.
     """
     corpus, pipeline = work.corpus, work.members.pipeline
     finished = {name: work.members.members[name] for name in names}
     states = {name: work.states(name) for name in names}
     stacked = {n: (one, states[n]) for n, one in finished.items() if not isinstance(one, Rival)}
     stack = build_stack(corpus, work.folds, {n: work.logits(states[n]) for n in names}, [*stacked])
+    stack = for_averaged_folds(stack, stacked, work.fields_of(unseen=True))
 
     seen = Fingerprints.of(corpus.word_sets)
     tables: dict[str, pd.DataFrame] = {}
-    rows = AnalysedCorpus(corpus, work.analysed.fields, pipeline)
+    rows = AnalysedCorpus(corpus, work.fields_of(unseen=False), pipeline)
     for name, member in finished.items():
         if isinstance(member, BaseMember):
             seen = sum(member.other_rows(), seen)
@@ -47,9 +54,11 @@ def run_results(
         files[layout.SIGNALS] = tables["signals"].to_csv(index=False).encode()
     files |= _report(corpus, stack, findings, states, tables)
 
-    skipped = [name for name in work.members.members if name not in names]
+    unreachable = list(work.members.unreachable)
+    skipped = [n for n in (*work.members.members, *unreachable) if n not in (*names, *stopped)]
     members = {name: one for name, one in work.members.describe().items() if name in names}
-    metrics = stack.metrics | ({"skipped": skipped} if skipped else {})
+    left_out = {"skipped": skipped, "unreachable": unreachable, "stopped": stopped}
+    metrics = stack.metrics | {reason: found for reason, found in left_out.items() if found}
     return Records(description | {"members": members}, stack.describe(), metrics).sealed(files)
 
 

@@ -54,9 +54,16 @@ def under_earlier_name(corpus: Corpus, out: Path) -> Corpus:
     return corpus
 
 
-def finished_members(out: Path, wanted: Mapping[str, Record]) -> list[str]:
-    """The members that the run in ``out`` has, once ``wanted`` is known to keep them all."""
+def finished_members(
+    out: Path, wanted: Mapping[str, Record], unreachable: Mapping[str, InputError]
+) -> list[str]:
+    """The members that the run in ``out`` has, once ``wanted`` is known to keep them all.
+
+    ``unreachable`` has the reason for each member that could not be built.
+    """
     earlier = read_description(out)["members"]
+    for name in earlier.keys() & unreachable.keys():
+        raise unreachable[name]
     if dropped := [name for name in earlier if name not in wanted]:
         raise InputError(
             f"The run in {out} also has {listing(dropped)}, which these settings would "

@@ -7,9 +7,11 @@ import numpy as np
 
 from a2text.errors import InputError, listing
 from a2text.members.network import NetworkMember
+from a2text.store.layout import Record
 from a2text.text.fields import corpus_fields
 from a2text.text.tagger import shared_tagger
 from a2text.training.out_of_fold import OutOfFold
+from a2text.training.trials import judge, trial_folds
 from ensembles.jobs import Workers
 
 # Saving is mostly tracing graphs, so it is counted in units of one fixed piece of tracing.
@@ -25,9 +27,14 @@ def _unit_seconds() -> float:
 
 
 def train_until(
-    work: OutOfFold, deadline: float, workers: Workers, progress: bool, required: Sequence[str]
-) -> list[str]:
-    """The members that were finished by the ``deadline``.
+    work: OutOfFold,
+    deadline: float,
+    workers: Workers,
+    progress: bool,
+    required: Sequence[str],
+    on_trial: Sequence[str],
+) -> tuple[list[str], dict[str, Record]]:
+    """The members that were finished by the ``deadline``, and those ``on_trial`` that were stopped.
 
     ``required`` are those that the run already has. It is left as it is unless they are among
     them. A new run always finishes its first member, so that there is a model.
@@ -46,11 +53,18 @@ def train_until(
         return unit * (_UNITS_TO_SAVE + _UNITS_PER_NETWORK_FOLD * networks * folds + combining)
 
     finished = [name for name in members if not work.missing([name])]
+    stopped: dict[str, Record] = {}
     for name in sorted((n for n in members if n not in finished), key=lambda n: n not in required):
         stop = deadline - saving_seconds([*finished, name]) if finished or required else None
         if stop is not None and stop <= time.time():
             break
-        work.train([name], workers, progress, stop)
+        if name in on_trial and finished:
+            work.train(work.missing([name], trial_folds(work)), workers, progress, stop)
+            if not work.missing([name], trial_folds(work)):
+                stopped |= judge(work, finished, [name])
+            if name in stopped:
+                continue
+        work.train(work.missing([name]), workers, progress, stop)
         if work.missing([name]):
             break
         finished.append(name)
@@ -59,4 +73,4 @@ def train_until(
             f"The run's folds of {listing(lost)} are missing or out of date, and there was no time "
             "to train them again. The run is as it was: repeat with a longer --time-limit, or none."
         )
-    return [name for name in members if name in finished]
+    return [name for name in members if name in finished], stopped

@@ -16,10 +16,11 @@ from a2text.errors import InputError
 from a2text.inference.run import Run
 from a2text.members.registry import MEMBERS
 from a2text.report.findings import findings, summary
+from a2text.runtime.devices import describe_device
 from a2text.runtime.host import with_suitable_keras
 from a2text.runtime.tensorflow_setup import import_tensorflow
 from a2text.settings import Settings
-from a2text.store.layout import RUN, WORD_VECTORS, require_model_names
+from a2text.store.layout import METRICS, RUN, WORD_VECTORS, read_record, require_model_names
 from a2text.store.locking import locked
 from a2text.store.ownership import require_run_folder
 from a2text.store.publishing import discard_replacement, publish, replace_run
@@ -115,18 +116,26 @@ def _train(
         from a2text.training.out_of_fold import OutOfFold
         from a2text.training.results import run_results
         from a2text.training.time_limit import train_until
+        from a2text.training.trials import train_with_trials
 
-        members = assemble({n: n for n in built_in} | dict(models), settings, corpus, text_options)
+        wanted = {name: name for name in built_in} | dict(models)
+        members = assemble(wanted, settings, corpus, text_options, skipping=True)
         names = list(members.members)
         stack.enter_context(locked(out))
         place = begin(out, description, overwrite)
-        required = [] if overwrite else finished_members(out, members.describe())
-        if set(required) == set(names) and _opens(out):
+        required = (
+            [] if overwrite else finished_members(out, members.describe(), members.unreachable)
+        )
+        for name, error in members.unreachable.items():
+            log.warning("Training without %s. %s", name, error.with_options.partition(" Check")[0])
+        on_trial = [name for name in settings.on_trial(names) if name not in required]
+        stopped = {} if overwrite else (read_record(out / METRICS) or {}).get("stopped", {})
+        if set(names) - set(required) <= stopped.keys() & on_trial and _opens(out):
             log.info("The run in %s is already finished.", out)
             return
         found = audit(corpus)
         lines = summary(found) + findings(found, settings.keep_giveaways)
-        for line in lines:
+        for line in (*lines, describe_device(scheduler)):
             log.info("%s", line)
 
         work = stack.enter_context(closing(OutOfFold(place, corpus, folds, members)))
@@ -134,15 +143,18 @@ def _train(
         for name in models if overwrite else ():
             work.saved.forget(name)
         if deadline is None:
-            work.train(names, workers, progress)
+            stopped = train_with_trials(work, on_trial, workers, progress)
+            names = [name for name in names if name not in stopped]
         else:
-            names = train_until(work, deadline, workers, progress, required)
+            names, stopped = train_until(work, deadline, workers, progress, required, on_trial)
         # The workers' memory is given back before saving needs its own.
         training.close()
 
         log.info("Stacking and saving the model.")
         publish(
-            place, run_results(work, names, description, lines), [*members.members, WORD_VECTORS]
+            place,
+            run_results(work, names, stopped, description, lines),
+            [*members.members, WORD_VECTORS],
         )
         work.close()
         if place == out:

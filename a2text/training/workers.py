@@ -10,6 +10,7 @@ from contextvars import ContextVar
 import loky
 
 from a2text.errors import InputError, require_extra
+from a2text.runtime.devices import has_card, usable_gpus
 from a2text.runtime.tensorflow_setup import prepare_worker
 from ensembles.jobs import Workers
 from ensembles.local import LocalWorkers
@@ -31,6 +32,9 @@ def _start() -> None:
 def _count(jobs: int | None) -> int:
     if jobs is not None and jobs < 1 and jobs != -1:
         raise InputError(f"The number of jobs must be positive, or -1 for all cores; got {jobs}.")
+    if jobs is None and has_card() and usable_gpus():
+        # Every worker would take the same card.
+        return 1
     cores = loky.cpu_count()
     return cores if jobs == -1 else jobs or min(cores, _MAX_DEFAULT_JOBS)
 

@@ -30,7 +30,7 @@ class Experiment:
         self.out = arguments.out or (self.work / "results" if trial else published)
         for folder in (self.work, self.out):
             folder.mkdir(parents=True, exist_ok=True)
-        self.settings = a2text.Settings(folds=2 if self.quick else 5, seed=self.seed)
+        self.settings = a2text.Settings("scratch", folds=2 if self.quick else 5, seed=self.seed)
         self._record: Row = {
             "command": command,
             "seed": self.seed,
@@ -61,7 +61,7 @@ class Experiment:
         )[0]
 
     def run(self, name: str, corpus: research.Corpus, **more: Any) -> a2text.Run:
-        """A run of the default preset, which the experiments share."""
+        """A run of the preset scratch, which the experiments share."""
         settings = dataclasses.replace(
             self.settings, members=("tfidf", "stats_mlp") if self.quick else ()
         )

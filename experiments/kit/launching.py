@@ -34,7 +34,7 @@ def launcher(
             with research.keep_workers(arguments.jobs):
                 study(experiment)
         except a2text.InputError as error:
-            parser.exit(2, f"{name}: {error}\n")
+            parser.exit(2, f"{name}: {error.with_options}\n")
         experiment.finish()
 
     return main

@@ -2,9 +2,15 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from ensembles.calibration import choose_threshold
-from ensembles.combining import cross_fitted_predictions, fit_combiner, greedy_stack, logistic_stack
-from ensembles.metrics import binary_scores, roc_auc
+from ensembles.calibration import averaging_gain, choose_threshold, fit_logistic
+from ensembles.combining import (
+    cross_fitted_predictions,
+    fit_combiner,
+    greedy_stack,
+    logistic_stack,
+    needless_members,
+)
+from ensembles.metrics import binary_scores, calibration_error, roc_auc
 
 ROWS = 4000
 FOLDS = np.arange(ROWS) % 5
@@ -53,7 +59,8 @@ def test_the_rare_class_is_still_predicted(offset):
     combiner = fit_combiner(logits[:, :1], truth, FOLDS)
     rare = truth == (offset < 0)
     decision = combiner.probability(logits[:, :1]) >= combiner.threshold
-    assert (decision[rare] == truth[rare]).mean() > 0.2
+    assert (decision == (offset < 0)).mean() == pytest.approx(rare.mean(), rel=0.1)
+    assert (decision[rare] == truth[rare]).mean() > 2 * rare.mean()
 
 
 def test_balanced_data_keeps_one_half():
@@ -67,9 +74,45 @@ def test_unknown_labels_are_not_read_as_negative():
     assert abs(fit_combiner(logits, truth, FOLDS).bias) < 0.15
 
 
-def test_on_few_rows_a_member_that_knows_nothing_is_not_amplified():
+def test_on_few_rows_weak_members_do_not_drag_a_strong_one_down():
+    random, truth = np.random.default_rng(0), np.arange(4200) % 2
+    logits = random.normal(size=(4200, 8)) + np.outer(truth, [1.8, 0.7, 0.6, 0.5, 0.3, 0.2, 0, 0])
+    logits[:, 0] /= 4
+    weights = fit_combiner(logits[:200], truth[:200].astype(float), np.arange(200) // 40).weights
+    assert roc_auc(truth[200:], logits[200:] @ weights) >= roc_auc(truth[200:], logits[200:, 0])
+    assert (weights * logits.std(0))[6:].max() < 0.15 * weights[0] * logits[:, 0].std()
+
+
+@pytest.mark.parametrize("share", [0.05, 0.25, 0.4, 0.6, 0.9])
+def test_the_share_flagged_is_near_the_true_one_and_one_row_changes_little(share):
     random = np.random.default_rng(0)
-    truth = np.arange(200) % 2
-    logits = np.column_stack([4 * truth + random.normal(size=200), random.normal(0, 0.01, 200)])
-    weights = fit_combiner(logits, truth.astype(float), np.arange(200) // 40).weights
-    assert weights[1] <= weights[0]
+    probability = expit(0.5 * random.normal(size=1000) + np.log(share / (1 - share)))
+    truth = (np.arange(1000) < 1000 * share)[
+        np.argsort(np.argsort(random.random(1000) - probability))
+    ]
+    thresholds = [choose_threshold(probability[k:], truth[k:]) for k in range(12)]
+    assert (probability >= thresholds[0]).mean() == pytest.approx(share, abs=0.025)
+    assert np.abs(np.diff(thresholds)).max() < 0.005
+
+
+def test_classes_that_are_far_apart_keep_one_half():
+    truth = np.arange(200) < 30
+    assert choose_threshold(np.where(np.arange(200) < 28, 0.99, 0.01), truth) == 0.5
+
+
+def test_the_mean_of_noisy_models_is_calibrated_again():
+    random = np.random.default_rng(0)
+    truth = (random.random(50_000) < 0.3).astype(float)
+    folds = 2 * truth + random.normal(size=50_000) + 0.55 * random.normal(size=(5, 50_000))
+    (weight,), bias = fit_logistic(folds[0][:, None], truth)
+    folds = weight * folds + bias
+    slope, offset = averaging_gain(folds[0], truth, folds.var(0).mean())
+    assert calibration_error(truth, expit(folds.mean(0))) > 0.02
+    assert calibration_error(truth, expit(slope * folds.mean(0) + offset)) < 0.007
+
+
+def test_only_members_on_trial_that_add_nothing_are_needless():
+    logits, truth = two_views()
+    twins = np.column_stack([logits, logits[:, 1]])[:, None]
+    assert needless_members(twins, truth[:, None], [1]) == [1]
+    assert sorted(needless_members(twins, truth[:, None], [1, 2, 3])) in ([1, 2], [2, 3])

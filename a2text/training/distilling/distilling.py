@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import expit
 
 from a2text.corpora.columns import Columns
 from a2text.corpora.copies import overlap
@@ -23,6 +22,7 @@ from a2text.store.publishing import new_run
 from a2text.store.records import Records, new_description
 from a2text.text.options import TextOptions
 from a2text.training.stacking import Stack
+from ensembles.calibration import fit_logistic
 from ensembles.combining import Combiner
 from ensembles.metrics import Scores, pairwise_scores, scores
 
@@ -112,7 +112,13 @@ def _student_files(run: Run, teacher: "Teacher", corpus: Corpus, more: Corpus | 
 
     fields = corpus_fields(student.reads, held.inputs, pipeline)
     found = score_rows(student.scorer([state]), {name: fields[name] for name in student.reads})
-    stack = _measured(run, teacher, held, found)
+    # Ridge regression shrinks the logits. The teacher's probabilities, not labels, undo that.
+    taught_to = teacher.held_out_probability()
+    scalings = [
+        fit_logistic(z[:, None].astype(np.float64), p)
+        for z, p in zip(found.T, taught_to.T, strict=True)
+    ]
+    stack = _measured(run, teacher, held, found, scalings)
     files = model_results(stack, {STUDENT: (student, [state])}, pipeline, held, seen)
     # With no digest of its data, no training takes it for a run to resume.
     description = new_description(settings, run.description["data"] | {"sha256": None})
@@ -120,14 +126,25 @@ def _student_files(run: Run, teacher: "Teacher", corpus: Corpus, more: Corpus | 
     return Records(description, stack.describe(), stack.metrics).sealed(files)
 
 
-def _measured(run: Run, teacher: "Teacher", held: Corpus, logits: np.ndarray) -> Stack:
+def _measured(
+    run: Run,
+    teacher: "Teacher",
+    held: Corpus,
+    logits: np.ndarray,
+    scalings: list[tuple[np.ndarray, float]],
+) -> Stack:
     teachers = {name: values[teacher.held_out] for name, values in run.out_of_fold().items()}
     targets = teachers["targets"]
     # A threshold that the user set is passed on. The run's own was chosen with these rows too.
     fitted = np.array([combiner["threshold"] for combiner in run.stack["combiners"]])
     thresholds = [combiner.threshold for combiner in teacher.whole.combiners]
     thresholds = np.where(run.thresholds == fitted, thresholds, run.thresholds).tolist()
-    probability = expit(logits)
+    combiners = [
+        Combiner("distilled", *scaling, t) for scaling, t in zip(scalings, thresholds, strict=True)
+    ]
+    probability = np.column_stack(
+        [one.probability(logits[:, [i]]) for i, one in enumerate(combiners)]
+    )
 
     def score(probability: np.ndarray) -> Scores:
         alone = scores(targets, probability, probability >= thresholds, held.label_names)
@@ -142,5 +159,4 @@ def _measured(run: Run, teacher: "Teacher", held: Corpus, logits: np.ndarray) ->
     arrays = {name: teachers[name] for name in ("row", "fold", "group", "targets")}
     for end in ("", f"_{STUDENT}"):
         arrays |= {f"probability{end}": probability, f"decision{end}": probability >= thresholds}
-    combiners = [Combiner("distilled", np.ones(1), 0.0, threshold) for threshold in thresholds]
     return Stack([STUDENT], combiners, metrics, arrays | {f"logits_{STUDENT}": logits})

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from a2text.corpora.corpus import Corpus
 from a2text.errors import InputError, listing
 from a2text.inference.run import Run
+from a2text.members.base import BaseMember
 from a2text.members.protocol import Rival, State
 from a2text.members.registry import MEMBERS
 from a2text.settings import Settings, from_options
@@ -89,7 +90,7 @@ class Teacher:
                 open_workers(None) as workers,
                 closing(OutOfFold(scratch, corpus, folds, again)) as work,
             ):
-                work.train(unfit, workers, progress)
+                work.train(work.missing(unfit), workers, progress)
                 self._states |= {name: work.states(name)[FOLD] for name in unfit}
         self._members = members
 
@@ -129,6 +130,10 @@ def _members_of(run: Run, names: Sequence[str], corpus: Corpus | None = None) ->
     settings = from_options(Settings, recorded)
     members = assemble(names, settings, corpus, TextOptions.from_description(recorded))
     for name, now in members.describe().items():
+        # Some options follow the corpus, which a member that only scores is not shown.
+        before, member = run.description["members"][name], members.members[name]
+        if before["revision"] == now["revision"] and isinstance(member, BaseMember):
+            members.members[name] = member.with_options(**before["options"])
         for setting, digest in run.description["members"][name]["loaded"].items():
             if digest and now["loaded"].get(setting, digest) != digest:
                 raise InputError(

@@ -58,7 +58,7 @@ def fit(members, inputs, targets, fold=0):
 @pytest.fixture(scope="module", params=MEMBERS)
 def fitted(request, tmp_path_factory):
     settings = Settings()
-    if request.param == "encoder":
+    if "encoder" in MEMBERS[request.param].settings:
         settings = Settings(encoder=request.getfixturevalue("tiny_encoder"))
     if request.param == "hub":
         settings = Settings(hub=save_hub_module(tmp_path_factory.mktemp("hub")))

@@ -1,62 +1,66 @@
 import importlib.util
 import shutil
 
+import keras_hub
 import numpy as np
 import pytest
 import tensorflow as tf
 
 import a2text
-from a2text.members.encoder import LOWER_STATES, TOKENS, PretrainedEncoder
-from a2text.pretrained.loading import open_preset, read_preset
+from a2text.members.encoder import TOKENS
+from a2text.pretrained.keras_backbone import KerasBackbone
+from a2text.pretrained.loading import load_encoder
+from a2text.pretrained.tokenising import PairTokenizer
 from a2text.text.fields import TextPipeline, corpus_fields, to_tensors
 from a2text.training.distilling.teacher import Teacher
 from tests import toy
 from tests.pretrained import save_encoder, save_hub_module
 
 
-def tokenised(tokenizer, **columns):
+def tokenised(subwords, **columns):
     inputs = {role: np.array(values, object) for role, values in columns.items()}
-    return corpus_fields([TOKENS], inputs, TextPipeline(makers={TOKENS: tokenizer}))
+    return corpus_fields(
+        [TOKENS], inputs, TextPipeline(makers={TOKENS: PairTokenizer(subwords, 64)})
+    )
 
 
 @pytest.mark.parametrize("family", ["Bert", "DistilBert", "Roberta"])
-def test_the_unpadded_layers_agree_with_keras_hub(family, tmp_path):
-    backbone, own = open_preset(save_encoder(tmp_path, family))
-    checkpoint, tokenizer = read_preset(backbone, own)
-    fields = tokenised(tokenizer, text=["bag dig totally!", "", "kin"], parent=["", "pen", "bag"])
-    ids, segments = to_tensors({TOKENS: fields[TOKENS]})[TOKENS]
-    padded = {"token_ids": ids, "segment_ids": segments, "padding_mask": tf.ones_like(ids)}
-    expected = backbone({name: padded[name].to_tensor() for name in backbone.input})
-    expected = expected["sequence_output"] if family == "Bert" else expected
-    expected = tf.RaggedTensor.from_tensor(expected, ids.row_lengths()).values
-    found = PretrainedEncoder(checkpoint, tuned_layers=0).cache(fields)[LOWER_STATES].values
-    # The cache is in half precision.
-    np.testing.assert_allclose(found, expected, atol=0.03)
+def test_the_fast_path_agrees_with_keras_hubs_backbone(family, tmp_path):
+    fast, subwords = load_encoder(save_encoder(tmp_path, family))
+    general = KerasBackbone(keras_hub.models.Backbone.from_preset(str(tmp_path)))
+    fields = tokenised(subwords, text=["bag dig totally!", "", "kin"], parent=["", "pen", "bag"])
+    tokens = to_tensors({TOKENS: fields[TOKENS]})[TOKENS]
+    found, expected = (
+        one.network(1, tf.float32)(tokens, list(one.tunable(1).values())) for one in (fast, general)
+    )
+    assert type(fast).__name__ == "Checkpoint"
+    np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 def test_emoji_and_accents_are_spelt_out_and_the_parent_is_a_second_segment(tiny_encoder):
-    backbone, own = open_preset(tiny_encoder)
-    fields = tokenised(read_preset(backbone, own)[1], text=["Café😒🏽"], parent=["old\x1ebag"])
+    own = keras_hub.tokenizers.Tokenizer.from_preset(tiny_encoder)
+    fields = tokenised(load_encoder(tiny_encoder)[1], text=["Café😒🏽"], parent=["old\x1ebag"])
     tokens = [own.id_to_token(int(token)) for token in fields[TOKENS][0].values]
     assert " ".join(tokens).replace(" ##", "") == "[CLS] cafe unamused face [SEP] bag [SEP]"
     assert fields[TOKENS][1].values.tolist() == [0] * (len(tokens) - 2) + [1, 1]
 
 
-def test_a_run_with_frozen_layers_learns_and_outlives_its_encoder(tmp_path):
+@pytest.mark.parametrize("family", ["Roberta", "Electra"])
+def test_a_run_with_frozen_layers_learns_and_outlives_its_encoder(family, tmp_path):
     settings = a2text.Settings(
-        members=("encoder",),
+        members=("probe", "encoder"),
         folds=2,
-        encoder=save_encoder(tmp_path / "tiny", "Roberta"),
+        encoder=save_encoder(tmp_path / "tiny", family),
         tuned_layers=1,
     )
-    run = a2text.train(toy.corpus(400), tmp_path / "run", settings, jobs=1)
+    run = a2text.train(toy.corpus(1000), tmp_path / "run", settings, jobs=1)
     shutil.rmtree(tmp_path / "tiny")
-    assert run.metrics["stack"]["roc_auc"] > 0.75
+    assert min(scores["roc_auc"] for scores in run.metrics["members"].values()) > 0.75
     assert a2text.evaluate(run, toy.corpus(40, seed=3))["roc_auc"] > 0.75
 
 
 def test_a_stack_with_an_encoder_is_distilled(tiny_encoder, tmp_path):
-    settings = a2text.Settings(members=("stats_mlp", "encoder"), folds=2, encoder=tiny_encoder)
+    settings = a2text.Settings(members=("stats_mlp", "probe"), folds=2, encoder=tiny_encoder)
     run = a2text.train(toy.corpus(400), tmp_path / "run", settings, jobs=1)
     assert Teacher(run, run.rows(), tmp_path).quick.names == ["stats_mlp"]
     assert a2text.distill(run, tmp_path / "student").metrics["stack"]["accuracy"] > 0.95
@@ -112,7 +116,7 @@ def test_a_wrong_model_is_refused_before_any_training(
     assert not (tmp_path / "run").exists()
 
 
-def test_a_missing_extra_is_named(monkeypatch):
+def test_a_missing_extra_is_named(tiny_encoder, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     with pytest.raises(a2text.InputError, match=r"pip install '\.\[encoder\]'"):
-        a2text.Settings(preset="best").member_names(["text"])
+        load_encoder(tiny_encoder)

@@ -74,7 +74,8 @@ def test_it_takes_a_new_member_and_then_has_todays_format(cli):
 
 def test_its_side_files_must_still_be_the_same(cli):
     command = "train rows.csv --parent parent --author author --forum forum --out every_member"
-    command += " --preset best --folds 2 --encoder encoder --tuned-layers 1 --hub hub"
+    command += " --folds 2 --encoder encoder --tuned-layers 1 --hub hub --members "
+    command += ",".join(a2text.Run("every_member").stack["members"])
     assert "another --essays" in cli(*command.split(), "--history", "history.csv")[2]
     both = ("--history", "history.csv", "--essays", "essays.csv")
     assert "already finished" in cli(*command.split(), *both)[2]

@@ -1,0 +1,128 @@
+"""A frozen encoder, run once for all folds, under a regularised linear head."""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+import numpy as np
+import tensorflow as tf
+
+from a2text.features.dense_regression import TUNING_PARTS, fit_dense
+from a2text.members.base import BaseMember, Setup
+from a2text.members.protocol import Fold, Scorer, State
+from a2text.pretrained.checkpoint import Checkpoint
+from a2text.pretrained.loading import DEFAULT_ENCODER, Encoder, load_encoder
+from a2text.pretrained.tokenising import SeparateTokenizer
+from a2text.pretrained.transformer import in_chunks, product_type
+from a2text.text.batching import row_sizes
+from a2text.text.fields import FieldMakers, Fields, tensor_batches
+from ensembles.folds import assign_folds
+
+TOKENS, VECTORS = "probe_tokens", "probe_vectors"
+# Up to this many characters all layers are read, which helps most where rows are few.
+_SMALL_CORPUS = 1_200_000
+_ROWS_SCALED_TOGETHER = 8192
+
+
+@dataclass
+class Probe(BaseMember):
+    """The head reads several layers of ``encoder``, since the last alone is seldom the best."""
+
+    encoder: Encoder
+    layers: Annotated[tuple[int, ...], "the layers that are read; the lower half if rows are many"]
+    reads_parent: Annotated[bool, "whether the parent is encoded too"] = True
+    reads = (TOKENS,)
+    strengths: Annotated[tuple[float, ...], "what inner folds try as C times the width"] = (
+        0.3,
+        1.0,
+        3.0,
+        10.0,
+    )
+    parent_weight: Annotated[float, "the scale of the parent's vector beside the text's"] = 0.5
+
+    @classmethod
+    def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
+        encoder, subwords = load_encoder(setup.settings["encoder"] or DEFAULT_ENCODER)
+        inputs = setup.corpus.inputs if setup.corpus else {"text": np.array([""]), "parent": ()}
+        is_small = row_sizes({"text": np.asarray(inputs["text"])}).sum() <= _SMALL_CORPUS
+        top = encoder.depth if is_small else max(encoder.depth // 2, 1)
+        layers = tuple(sorted({max(top * third // 3, 1) for third in (1, 2, 3)}))
+        member = cls(
+            encoder,
+            layers if isinstance(encoder, Checkpoint) else (encoder.depth,),
+            "parent" in inputs,
+        )
+        return member, {TOKENS: SeparateTokenizer(subwords, encoder.positions)}
+
+    def loaded(self) -> dict[str, str]:
+        return {"encoder": self.encoder.digest}
+
+    def _vectoriser(self, products: tf.DType) -> Callable[..., tf.Tensor]:
+        """Ops from the ids of texts and of their parents to one vector a row."""
+        read = self.encoder.reader(self.layers, products)
+
+        def means(ids: tf.RaggedTensor, states: list[tf.Tensor]) -> list[tf.Tensor]:
+            row, count = ids.value_rowids(), ids.nrows()
+            return [tf.math.unsorted_segment_mean(values, row, count) for values in states]
+
+        def vectorise(text: tf.RaggedTensor, parent: tf.RaggedTensor) -> tf.Tensor:
+            states = read((text, tf.zeros_like(text)))
+            own = means(text, states)
+            parts = [*own, tf.gather(states[len(states) // 2], text.row_starts())]
+            if self.reads_parent:
+                # A missing parent is read as the start marker alone.
+                lone = tf.cast(parent.row_lengths() == 0, tf.int64)
+                starts = tf.boolean_mask(tf.gather(text.values, text.row_starts()), lone > 0)
+                filler = tf.RaggedTensor.from_row_lengths(starts, lone, validate=False)
+                parent = tf.concat([filler, parent], 1)
+                theirs = means(parent, read((parent, tf.zeros_like(parent))))[-1]
+                # With no parent the text stands in for it, which keeps the vector in its range.
+                parts.append(tf.where(lone[:, None] > 0, own[-1], theirs))
+            return tf.concat(parts, 1)
+
+        return vectorise
+
+    def worth_caching(self, fields: Fields) -> bool:
+        return True
+
+    def cache(self, fields: Fields) -> dict[str, np.ndarray]:
+        vectorise = tf.function(
+            self._vectoriser(product_type()), autograph=False, reduce_retracing=True
+        )
+        order = np.argsort(fields[TOKENS][0].lengths(), kind="stable")
+        batches = tensor_batches({TOKENS: fields[TOKENS]}, order, 32)
+        vectors = [vectorise(*batch[TOKENS]).numpy().astype(np.float16) for batch in batches]
+        return {VECTORS: np.concatenate(vectors)[np.argsort(order)]}
+
+    def fit(self, fold: Fold) -> State:
+        raw = (fold.fields if VECTORS in fold.fields else self.cache(fold.fields))[VECTORS]
+        sample = raw[:: 1 + len(raw) // _ROWS_SCALED_TOGETHER].astype(np.float32)
+        mean, scale = sample.mean(0), 1 / (sample.std(0) + 1e-3)
+        if self.reads_parent:
+            scale[-self.encoder.width :] *= self.parent_weight
+        vectors = raw.astype(np.float32)
+        vectors -= mean
+        vectors *= scale
+        inner = assign_folds(fold.targets, fold.groups, TUNING_PARTS, fold.seed)
+        fitted = [fit_dense(vectors, target, inner, self.strengths) for target in fold.targets.T]
+        kernel = np.stack([weights for weights, _ in fitted], 1) * scale[:, None]
+        bias = np.array([bias for _, bias in fitted], np.float32) - mean @ kernel
+        return {"head/kernel": kernel, "head/bias": bias}
+
+    def scorer(self, states: Sequence[State]) -> Scorer:
+        kernel, bias = (np.mean([s[n] for s in states], 0) for n in ("head/kernel", "head/bias"))
+        vectoriser = functools.cache(lambda: self._vectoriser(tf.float32))
+
+        def score(fields: Fields) -> tf.Tensor:
+            if VECTORS in fields:
+                return tf.cast(fields[VECTORS], tf.float32) @ kernel + bias
+            with tf.init_scope():
+                vectorise = vectoriser()
+
+            def chunk(rows: tf.Tensor) -> tf.Tensor:
+                return vectorise(*(tf.gather(ids, rows) for ids in fields[TOKENS])) @ kernel + bias
+
+            return in_chunks(chunk, fields[TOKENS][0].row_lengths(), len(bias))
+
+        return score

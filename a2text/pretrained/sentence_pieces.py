@@ -1,0 +1,40 @@
+"""XLM-R's unigram tokenizer, in the graph."""
+
+import base64
+import importlib
+from collections.abc import Sequence
+
+import tensorflow as tf
+import tensorflow_text
+
+from a2text.errors import require_extra
+from a2text.pretrained.tokenising import Casing, Subwords
+
+
+class SentencePieces(Subwords):
+    """``pieces`` come with their scores, in the order of their ids.
+
+    ``unknown`` is an id, ``character_map`` the normalising rules in base64, and ``casing`` how the
+    text is folded first.
+    """
+
+    def __init__(
+        self, pieces: Sequence[tuple[str, float]], unknown: int, character_map: str, casing: Casing
+    ) -> None:
+        require_extra("encoder", ["sentencepiece"])
+        proto = importlib.import_module("sentencepiece.sentencepiece_model_pb2").ModelProto
+
+        super().__init__({piece: index for index, (piece, _) in enumerate(pieces)})
+        model, kinds = proto(), proto.SentencePiece
+        for index, (piece, score) in enumerate(pieces):
+            is_marker = score == 0 and piece[0] in "<[" and len(piece) > 2
+            kind = (
+                kinds.UNKNOWN if index == unknown else kinds.CONTROL if is_marker else kinds.NORMAL
+            )
+            model.pieces.add(piece=piece, score=score, type=kind)
+        model.normalizer_spec.precompiled_charsmap = base64.b64decode(character_map)
+        self._pieces = tensorflow_text.SentencepieceTokenizer(model.SerializeToString())
+        self._casing = casing
+
+    def __call__(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        return self._pieces.tokenize(self._casing(texts))

@@ -1,0 +1,91 @@
+"""Tiny encoders as Transformers saves them, and a plain reference for what they compute."""
+
+import json
+
+import numpy as np
+import tokenizers
+from safetensors.numpy import save_file
+from scipy.special import erf, softmax
+from tokenizers import models, normalizers, pre_tokenizers, trainers
+
+from tests import toy
+
+TEXTS = ["Oh GREAT, it's Monday!!!!", "Straße café ΟΔΟΣ", "좋아요 太好了", "aaaaaaa 12.5% 😂😂", ""]
+WIDTH, HEADS, LAYERS = 16, 2, 2
+ACTIVATIONS = {"gelu": lambda x: x * (1 + erf(x / 2**0.5)) / 2, "relu": lambda x: np.maximum(x, 0)}
+_MARKERS = ["<s>", "<pad>", "</s>", "<unk>"]
+
+
+def trained_tokenizer(kind, **normalising):
+    if kind == "bert":
+        tokenizer = tokenizers.Tokenizer(models.WordPiece(unk_token="[UNK]"))
+        tokenizer.normalizer = normalizers.BertNormalizer(**normalising)
+        tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+        trainer = trainers.WordPieceTrainer(special_tokens=["[PAD]", "[UNK]", "[CLS]", "[SEP]"])
+    elif kind == "roberta":
+        tokenizer = tokenizers.Tokenizer(models.BPE())
+        tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=False)
+        alphabet = pre_tokenizers.ByteLevel.alphabet()
+        trainer = trainers.BpeTrainer(special_tokens=_MARKERS, initial_alphabet=alphabet)
+    else:
+        tokenizer = tokenizers.Tokenizer(models.Unigram())
+        tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
+        trainer = trainers.UnigramTrainer(special_tokens=_MARKERS, unk_token="<unk>")
+    trainer.show_progress = False
+    tokenizer.train_from_iterator(TEXTS + toy.frame(20)["text"].tolist(), trainer)
+    return tokenizer
+
+
+def save_checkpoint(folder, kind, tokenizer, prefix="", activation="gelu"):
+    """With tokenizer.json alone, and no pooler. Returns the weights, without their prefix."""
+    random, weights = np.random.default_rng(0), {}
+    tables = {
+        "word": tokenizer.get_vocab_size(),
+        "position": 66,
+        "token_type": 1 + (kind == "bert"),
+    }
+    shapes = {f"embeddings.{name}_embeddings.weight": (n, WIDTH) for name, n in tables.items()}
+    parts = {"embeddings.LayerNorm": (WIDTH,)}
+    for layer in range(LAYERS):
+        own = {f"attention.self.{name}": (WIDTH, WIDTH) for name in ("query", "key", "value")}
+        own |= {"attention.output.dense": (WIDTH, WIDTH), "attention.output.LayerNorm": (WIDTH,)}
+        own |= {"intermediate.dense": (24, WIDTH), "output.dense": (WIDTH, 24)}
+        own |= {"output.LayerNorm": (WIDTH,)}
+        parts |= {f"encoder.layer.{layer}.{name}": shape for name, shape in own.items()}
+    for name, shape in parts.items():
+        shapes |= {f"{name}.weight": shape, f"{name}.bias": shape[:1]}
+    for name, shape in shapes.items():
+        weights[name] = random.normal(name.endswith("Norm.weight"), 0.3, shape).astype(np.float32)
+    save_file({prefix + name: w for name, w in weights.items()}, folder / "model.safetensors")
+    config = {"model_type": kind, "hidden_act": activation, "layer_norm_eps": 1e-5}
+    config |= {"num_hidden_layers": LAYERS, "num_attention_heads": HEADS, "pad_token_id": 1}
+    (folder / "config.json").write_text(json.dumps(config))
+    tokenizer.save(str(folder / "tokenizer.json"))
+    return weights
+
+
+def reference_states(weights, kind, activation, ids):
+    """The last layer's states for one text, by the published equations."""
+
+    def dense(name, x):
+        return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+
+    def norm(name, x):
+        x = (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-5)
+        return x * weights[f"{name}.LayerNorm.weight"] + weights[f"{name}.LayerNorm.bias"]
+
+    rows = {"word": ids, "position": np.arange(len(ids)) + 2 * (kind != "bert"), "token_type": 0}
+    x = norm(
+        "embeddings", sum(weights[f"embeddings.{n}_embeddings.weight"][r] for n, r in rows.items())
+    )
+    for layer in (f"encoder.layer.{index}" for index in range(LAYERS)):
+        query, key, value = (
+            dense(f"{layer}.attention.self.{name}", x).reshape(len(x), HEADS, -1).swapaxes(0, 1)
+            for name in ("query", "key", "value")
+        )
+        shares = softmax(query @ key.swapaxes(1, 2) / np.sqrt(WIDTH / HEADS), 2)
+        heard = (shares @ value).swapaxes(0, 1).reshape(len(x), WIDTH)
+        x = norm(f"{layer}.attention.output", x + dense(f"{layer}.attention.output.dense", heard))
+        inner = ACTIVATIONS[activation](dense(f"{layer}.intermediate.dense", x))
+        x = norm(f"{layer}.output", x + dense(f"{layer}.output.dense", inner))
+    return x
