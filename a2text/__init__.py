@@ -1,5 +1,6 @@
 """Sarcasm detection: from a labelled file to a stacked model and one SavedModel.
 
+>>> a2text.load("general").predict_proba(["Oh great, another Monday."])
 >>> model = a2text.SarcasmClassifier(preset="fast").fit(texts, labels)
 >>> model.predict_proba(["oh great, another Monday"])
 """
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from a2text.inference.evaluation import evaluate
     from a2text.inference.explaining import explain
     from a2text.inference.run import Run
+    from a2text.inference.suggesting import suggest
     from a2text.training.distilling.distilling import distill
     from a2text.training.training import train
 
@@ -35,6 +37,7 @@ _MODULE_OF = {
     "explain": "inference.explaining",
     "load": "estimator",
     "load_corpus": "corpora.loading",
+    "suggest": "inference.suggesting",
     "train": "training.training",
 }
 
@@ -50,6 +53,7 @@ __all__ = [
     "explain",
     "load",
     "load_corpus",
+    "suggest",
     "train",
 ]
 

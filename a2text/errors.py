@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-_OPTION = re.compile(r"(?<![\w'\"/.-])--([a-z]+(?:-[a-z]+)*)")
+_OPTION = re.compile(r"(?<![\w'\"/.-])--([a-z]+(?:-[a-z]+)*)(?![a-z=-])")
 _PARAMETERS = {
     "label": "labels=",
+    "from": "from_run=",
     "overwrite": "overwrite=True",
     "keep-giveaways": "keep_giveaways=True",
 }

@@ -69,6 +69,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         essays_encoding: That file's encoding.
         history: A file of unlabelled comments, for the member cascade.
         keep_giveaways: Keep the tags that are all but confined to one class.
+        from_run: What probe and encoder start from: a run with an encoder, "general" or "none".
         verbose: Show a progress bar.
 
     Attributes:
@@ -106,6 +107,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         essays_encoding: str = "utf-8",
         history: str | None = None,
         keep_giveaways: bool = False,
+        from_run: str | None = None,
         verbose: bool = False,
     ) -> None:
         self.preset = preset
@@ -131,6 +133,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         self.essays_encoding = essays_encoding
         self.history = history
         self.keep_giveaways = keep_giveaways
+        self.from_run = from_run
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> "SarcasmClassifier":
@@ -258,7 +261,7 @@ def load(path: str | os.PathLike[str]) -> SarcasmClassifier:
     """Open a finished run as a fitted estimator, which no longer needs the folder.
 
     Args:
-        path: The run's folder.
+        path: The run's folder, or "general" for the ready model.
 
     Returns:
         An estimator whose parameters are those that the run was trained with.

@@ -15,11 +15,12 @@ from a2text.text.options import PACKAGED, TextOptions, abusive_words
 if TYPE_CHECKING:
     from a2text.corpora.corpus import Corpus
 
+NO_START = "none"
 EMBEDDINGS = ("word2vec", "glove")
 
 Record = TypeVar("Record")
 
-_MAY_BE_PATHS = ("encoder", "hub", "abusive_words", "essays", "history")
+_MAY_BE_PATHS = ("encoder", "hub", "abusive_words", "essays", "history", "from_run")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Settings:
         essays_encoding: That file's encoding.
         history: A file of unlabelled comments, for the member cascade.
         keep_giveaways: Keep the tags that are all but confined to one class.
+        from_run: What probe and encoder start from: a run with an encoder, "general" or "none".
+            The default is "general", unless it was trained on these rows.
 
     Raises:
         InputError: If a name is unknown or a number is out of range.
@@ -62,6 +65,7 @@ class Settings:
     essays_encoding: str = "utf-8"
     history: str | None = None
     keep_giveaways: bool = False
+    from_run: str | None = None
 
     def __post_init__(self) -> None:
         for name in _MAY_BE_PATHS:
@@ -84,6 +88,8 @@ class Settings:
                 )
         if self.tuned_layers is not None and self.tuned_layers < 1:
             raise InputError(f"--tuned-layers must be at least 1; got {self.tuned_layers}.")
+        if self.encoder and self.from_run not in (None, NO_START):
+            raise InputError("--from brings its own encoder, so leave --encoder out.")
         if self.folds < 2:
             raise InputError(f"Validation needs at least 2 folds; got {self.folds}.")
         if not 0 <= self.seed < 2**31:
@@ -104,7 +110,7 @@ class Settings:
         used = {setting for name in names for setting in MEMBERS[name].settings}
         for name, entry in reversed(MEMBERS.items()):
             if unused := [setting for setting in entry.settings if setting in given - used]:
-                flag = unused[0].replace("_", "-")
+                flag = unused[0].removesuffix("_run").replace("_", "-")
                 raise InputError(f"--{flag} is for the member {name}, which this run lacks.")
         return names
 
@@ -116,7 +122,11 @@ class Settings:
         return [
             name
             for name, entry in entries.items()
-            if not (entry.is_core or entry.is_in("fast") or self._given() & set(entry.settings))
+            if not (
+                entry.is_core
+                or entry.is_in("fast")
+                or self._given() & set(entry.settings) - {"from_run"}
+            )
         ]
 
     def may_skip(self, name: str) -> bool:
@@ -138,7 +148,7 @@ class Settings:
             name: str(Path(value).resolve())
             for name in _MAY_BE_PATHS
             if isinstance(value := getattr(self, name), str)
-            and value not in ("", PACKAGED)
+            and value not in ("", PACKAGED, NO_START)
             and Path(value).exists()
         }
         return dataclasses.asdict(self) | paths

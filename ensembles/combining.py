@@ -19,7 +19,7 @@ _ENOUGH_TO_CHOOSE = 500
 _NEGLIGIBLE = 0.02
 _MAX_ROWS = 100_000
 # The same two bounds for a member that would cost more training to keep.
-_TRIAL_GAIN, _TRIAL_SHARE = 2.0, 0.003
+_TRIAL_GAIN, _TRIAL_SHARE = 2.0, 0.005
 
 
 @dataclass(frozen=True)

@@ -27,10 +27,13 @@ def measure(experiment: Experiment, name: str, size: int, seed: int) -> Row:
     groups = np.random.default_rng(seed).permutation(corpus.groups.max() + 1)[corpus.groups]
     order = np.argsort(groups, kind="stable")
     training, held = corpus.take(order[:size]), corpus.take(order[size:][-HELD_OUT_ROWS:])
-    settings = dataclasses.replace(experiment.settings, preset="default", seed=seed)
-    if experiment.quick:
-        settings = dataclasses.replace(settings, members=("tfidf", "stats_mlp"))
-    run = a2text.train(training, experiment.work / f"{name}-{size}", settings)
+    settings = dataclasses.replace(experiment.settings, seed=seed)
+    # The ready model has learned from these corpora, so it would flatter the result.
+    changes: Row = {"preset": "default", "from_run": "none"}
+    changes = {"members": ("tfidf", "stats_mlp")} if experiment.quick else changes
+    run = a2text.train(
+        training, experiment.work / f"{name}-{size}", dataclasses.replace(settings, **changes)
+    )
     truth, stack = held.targets[:, 0] == 1, run.probabilities(held.inputs)[:, 0]
     members = {m: p[:, 0] for m, p in run.member_probabilities(held.inputs).items()}
     if "tfidf" not in members:

@@ -78,7 +78,7 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str, on_run: bool = True) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=summary)
         if on_run:
-            added.add_argument("run", type=Path, metavar="RUN", help="a finished run's folder")
+            added.add_argument("run", type=Path, metavar="RUN", help="a run's folder, or general")
         return added
 
     train = command("train", "train a stack, or resume an unfinished one", on_run=False)
@@ -103,6 +103,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
     pretrained = train.add_argument_group("pretrained models")
     pretrained.add_argument("--encoder", metavar="NAME", help="a Hugging Face name or a folder")
+    pretrained.add_argument(
+        "--from", dest="from_run", metavar="RUN", help="start from its encoder; general or none"
+    )
     pretrained.add_argument("--tuned-layers", type=int, metavar="N", help="the top N; default: 6")
     pretrained.add_argument("--hub", metavar="HANDLE", help="a TensorFlow Hub text embedding")
     context = train.add_argument_group("context")
@@ -135,6 +138,13 @@ def build_parser() -> argparse.ArgumentParser:
     explain.add_argument("--author", metavar="NAME")
     explain.add_argument("--forum", metavar="NAME")
     _add_json(explain)
+
+    suggest = command("suggest", "write the rows that are most worth labelling")
+    suggest.add_argument("file", metavar="FILE", help="a table or plain lines; - for stdin")
+    suggest.add_argument("--rows", type=int, required=True, metavar="N")
+    suggest.add_argument("--out", type=Path, metavar="FILE", help="default: CSV on stdout")
+    _add_overwrite(suggest)
+    _add_reading(suggest, labelled=False)
 
     audit = command("audit", "look for copies, markers and other leaks", on_run=False)
     audit.add_argument("data", nargs="+", metavar="DATA", help=_DATA)

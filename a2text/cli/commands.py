@@ -47,18 +47,32 @@ def train(arguments: Namespace) -> None:
     log.info("Saved in %s.%s", arguments.out, f" Its report is {report}." * report.exists())
 
 
-def predict(arguments: Namespace) -> None:
+def _check_output_file(arguments: Namespace) -> None:
     from a2text.files.writing import check_output
-    from a2text.inference.prediction import predict_file
-    from a2text.inference.run import Run
     from a2text.store.ownership import require_outside_runs
 
-    run = Run(arguments.run)
     if arguments.out:
         source = "/dev/stdin" if arguments.file == "-" else arguments.file
         require_outside_runs(arguments.out)
         check_output(arguments.out, [source], arguments.overwrite)
+
+
+def predict(arguments: Namespace) -> None:
+    from a2text.inference.prediction import predict_file
+    from a2text.inference.run import Run
+
+    run = Run(arguments.run)
+    _check_output_file(arguments)
     predict_file(run, arguments.file, _columns(arguments), arguments.out, arguments.verbatim)
+
+
+def suggest(arguments: Namespace) -> None:
+    from a2text.inference import suggesting
+
+    _check_output_file(arguments)
+    rows = suggesting.suggest(arguments.run, arguments.file, arguments.rows, _columns(arguments))
+    suggesting.write_suggestions(rows, arguments.out)
+    log.info("Fill in each of these %s rows with 1 or 0, and train on the file.", f"{len(rows):,}")
 
 
 def evaluate(arguments: Namespace) -> None:

@@ -1,6 +1,7 @@
 """The models' text cleaning, on Arrow's RE2, for code that must not import TensorFlow."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -35,7 +36,12 @@ def tidy(texts: Sequence[str] | np.ndarray) -> pa.Array:
     """Normalised text that still has its label markers."""
     decoded = [_decode_entities(text) if "&" in text else text for text in texts]
     limited = rewrite(pa.array(decoded, pa.large_string()), [patterns.BEFORE_NORMALISING])
-    return rewrite(pc.utf8_normalize(limited, "NFKC"), patterns.TIDY)
+    # Most releases of Arrow take letters apart in NFKC, and never put them together again.
+    others = pc.invert(pc.string_is_ascii(limited))
+    composed = [unicodedata.normalize("NFKC", text) for text in limited.filter(others).to_pylist()]
+    if composed:
+        limited = pc.replace_with_mask(limited, others, pa.array(composed, limited.type))
+    return rewrite(limited, patterns.TIDY)
 
 
 def clean(texts: Sequence[str] | np.ndarray) -> pa.Array:

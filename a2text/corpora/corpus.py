@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from a2text.corpora.copies import WordSets, copy_groups, families, text_keys, word_sets
+from a2text.corpora.familiarity import profile
 from a2text.corpora.labels import Label
 from a2text.corpora.tags import giveaway_tags
 from a2text.errors import InputError, listing
@@ -149,6 +150,10 @@ class Corpus:
             "rows": len(self),
             "columns": self.columns,
             "labels": [dataclasses.asdict(label) for label in self.labels],
+            "profiles": [
+                profile(self.texts[rows])
+                for rows in self.origins.groupby("source").indices.values()
+            ],
         }
 
     def digest(self) -> str:

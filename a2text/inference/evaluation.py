@@ -40,6 +40,7 @@ def evaluate(run: RunLike, data: Source | Corpus, columns: Columns | None = None
         data.labelled_as(run.labels) if isinstance(data, Corpus) else load_for(run, data, columns)
     )
     run.note_missing_context(corpus.inputs)
+    run.note_unfamiliar(corpus.texts)
     probability = run.served(corpus.inputs)
 
     def score(targets: np.ndarray) -> Scores:

@@ -53,6 +53,7 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verb
         with tqdm(total=total, desc="Scoring", unit="row", delay=10) as bar:
             for chunk in _chunks(table):
                 inputs = read_inputs(table.name, chunk, indices)
+                run.note_unfamiliar(inputs["text"])
                 for (_, cells), results in zip(chunk, _results(run, inputs), strict=True):
                     yield [*cells, *results]
                 bar.update(len(chunk))

@@ -16,11 +16,13 @@ import pandas as pd
 from a2text.corpora.cells import read_inputs
 from a2text.corpora.columns import CONTEXT, Columns, describe_choice
 from a2text.corpora.corpus import Corpus
+from a2text.corpora.familiarity import MIN_ROWS, unfamiliarity
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.corpora.frames import text_columns, unread_columns
 from a2text.corpora.labels import Label
 from a2text.errors import InputError
 from a2text.files.frames import as_frame, frame_table
+from a2text.inference.general import open_general
 from a2text.report import tables
 from a2text.runtime.forks import require_working_tensorflow
 from a2text.runtime.host import root_logger_kept
@@ -28,6 +30,7 @@ from a2text.runtime.tensorflow_setup import import_tensorflow
 from a2text.store import layout
 from a2text.store.exporting import write_export
 from a2text.store.folds import fold_files
+from a2text.store.general_file import is_general
 from a2text.store.layout import Files
 from a2text.store.migrations import migrate_fingerprints
 from a2text.store.publishing import new_run
@@ -46,7 +49,7 @@ class Run:
     """A finished run. Its model is read at once, so its folder may then move, change or go.
 
     Args:
-        path: The run's folder.
+        path: The run's folder, or "general" for the ready model.
 
     Attributes:
         metrics: Out-of-fold scores of the ``stack`` and of each of its ``members``.
@@ -61,8 +64,10 @@ class Run:
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._open(read_run(Path(path)), path)
-        self.path = Path(path).absolute()
+        files, folder = open_general() if is_general(path) else (read_run(Path(path)), Path(path))
+        self._open(files, path)
+        if folder is not None:
+            self.path = folder.absolute()
 
     @classmethod
     def from_files(cls, files: Files) -> "Run":
@@ -75,6 +80,7 @@ class Run:
         records = Records.parse(files, where)
         self._files, self._scratch = files, None
         self._warnings: set[str] = set()
+        self._has_judged_texts = False
         self.description, self.stack, self.metrics = vars(records).values()
         try:
             self._labels = records.labels()
@@ -171,6 +177,12 @@ class Run:
         if missing:
             self._warn(f"No column for {describe_choice(missing)}: scoring without that context.")
 
+    def note_unfamiliar(self, texts: Sequence[str] | np.ndarray) -> None:
+        """Warn if ``texts`` are far from the training text. Only the first sizeable lot counts."""
+        if not self._has_judged_texts:
+            self._has_judged_texts = len(texts) >= MIN_ROWS
+            self._warn(unfamiliarity(texts, self.description["data"].get("profiles", ())))
+
     def _warn(self, message: str | None) -> None:
         """Once only, since a server may call with the same columns again and again."""
         if message and message not in self._warnings:
@@ -203,6 +215,8 @@ class Run:
             An array ``[rows, labels]``. A blank text has the probability 0.
         """
         strings = self._strings(inputs)
+        if len(strings["text"]) >= MIN_ROWS:
+            self.note_unfamiliar(strings["text"])
         blank = np.fromiter((not t or t.isspace() for t in strings["text"]), bool)
         if blank.any():
             self._warn("Some texts are blank. Their probability is given as 0.")

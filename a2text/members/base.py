@@ -5,7 +5,7 @@ import inspect
 import typing
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import pandas as pd
 
@@ -15,6 +15,9 @@ from a2text.errors import require_choice
 from a2text.members.protocol import State
 from a2text.text.fields import FieldMakers, Fields, TextPipeline
 from a2text.text.options import AS_WRITTEN, TextOptions
+
+if TYPE_CHECKING:
+    from a2text.members.starts import Start
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Setup:
     text_options: TextOptions = AS_WRITTEN
     # None for a member that will only score, and so needs nothing that training would.
     corpus: Corpus | None = None
+    # An encoder that was tuned before, in place of the one that the settings name.
+    start: "Start | None" = None
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ class BaseMember:
     uses_word_vectors = False
     # Whether it serves the mean of its folds' weights, and not of their logits.
     averages_weights = False
+    # The rows whose labels its pretrained model has seen. It must not help to score them.
+    pretrained_on: Fingerprints | None = None
     # Raised when a change to a class, or to its defaults, leaves its saved folds unfit.
     revision: ClassVar[int] = 1
 
@@ -82,7 +89,7 @@ class BaseMember:
 
     def other_rows(self) -> list[Fingerprints]:
         """Rows outside the corpus that it learns from, which must count as seen."""
-        return []
+        return [self.pretrained_on] if self.pretrained_on else []
 
     def tables(self, states: Sequence[State], rows: AnalysedCorpus) -> dict[str, pd.DataFrame]:
         """What its ``states`` add to the report on ``rows``: "signals" or "ngrams"."""

@@ -10,8 +10,9 @@ import tensorflow as tf
 
 from a2text.members.base import BaseMember, Setup
 from a2text.members.protocol import Fold, Scorer, State
+from a2text.members.starts import Start
 from a2text.pretrained.checkpoint import Checkpoint, Tokens
-from a2text.pretrained.loading import DEFAULT_ENCODER, Encoder, load_encoder
+from a2text.pretrained.loading import Encoder
 from a2text.pretrained.tokenising import PairTokenizer
 from a2text.pretrained.transformer import constants, in_chunks, product_type
 from a2text.pretrained.tuning import fine_tune
@@ -38,9 +39,11 @@ class PretrainedEncoder(BaseMember):
     @classmethod
     def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
         given = setup.settings
-        encoder, subwords = load_encoder(given["encoder"] or DEFAULT_ENCODER)
-        tuned = min(given["tuned_layers"] or cls.tuned_layers, encoder.depth)
-        return cls(encoder, tuned), {TOKENS: PairTokenizer(subwords, encoder.positions)}
+        start = setup.start or Start.public(given["encoder"])
+        tuned = min(given["tuned_layers"] or cls.tuned_layers, start.encoder.depth)
+        member = cls(start.encoder, tuned)
+        member.pretrained_on = start.seen
+        return member, {TOKENS: PairTokenizer(start.subwords, start.encoder.positions)}
 
     def loaded(self) -> dict[str, str]:
         return {"encoder": self.encoder.digest}

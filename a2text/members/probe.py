@@ -11,8 +11,9 @@ import tensorflow as tf
 from a2text.features.dense_regression import TUNING_PARTS, fit_dense
 from a2text.members.base import BaseMember, Setup
 from a2text.members.protocol import Fold, Scorer, State
+from a2text.members.starts import Start
 from a2text.pretrained.checkpoint import Checkpoint
-from a2text.pretrained.loading import DEFAULT_ENCODER, Encoder, load_encoder
+from a2text.pretrained.loading import Encoder
 from a2text.pretrained.tokenising import SeparateTokenizer
 from a2text.pretrained.transformer import in_chunks, product_type
 from a2text.text.batching import row_sizes
@@ -40,10 +41,16 @@ class Probe(BaseMember):
         10.0,
     )
     parent_weight: Annotated[float, "the scale of the parent's vector beside the text's"] = 0.5
+    head_weight: Annotated[float, "the scale of an earlier head's logit, beside one column's"] = (
+        15.0
+    )
+    # The head that the encoder was tuned with, if any.
+    earlier_head: np.ndarray | None = None
 
     @classmethod
     def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
-        encoder, subwords = load_encoder(setup.settings["encoder"] or DEFAULT_ENCODER)
+        start = setup.start or Start.public(setup.settings["encoder"])
+        encoder = start.encoder
         inputs = setup.corpus.inputs if setup.corpus else {"text": np.array([""]), "parent": ()}
         is_small = row_sizes({"text": np.asarray(inputs["text"])}).sum() <= _SMALL_CORPUS
         top = encoder.depth if is_small else max(encoder.depth // 2, 1)
@@ -53,7 +60,8 @@ class Probe(BaseMember):
             layers if isinstance(encoder, Checkpoint) else (encoder.depth,),
             "parent" in inputs,
         )
-        return member, {TOKENS: SeparateTokenizer(subwords, encoder.positions)}
+        member.pretrained_on, member.earlier_head = start.seen, start.head
+        return member, {TOKENS: SeparateTokenizer(start.subwords, encoder.positions)}
 
     def loaded(self) -> dict[str, str]:
         return {"encoder": self.encoder.digest}
@@ -101,14 +109,26 @@ class Probe(BaseMember):
         mean, scale = sample.mean(0), 1 / (sample.std(0) + 1e-3)
         if self.reads_parent:
             scale[-self.encoder.width :] *= self.parent_weight
-        vectors = raw.astype(np.float32)
-        vectors -= mean
-        vectors *= scale
+        # An earlier head's logits are columns of their own, which few labels are enough to use.
+        earlier = self.earlier_directions(len(mean))
+        earlier *= self.head_weight / ((sample @ earlier).std(0) + 1e-6)
+        vectors = np.empty((len(raw), len(mean) + earlier.shape[1]), np.float32)
+        own = np.subtract(raw, mean, out=vectors[:, : len(mean)])
+        vectors[:, len(mean) :] = own @ earlier
+        own *= scale
         inner = assign_folds(fold.targets, fold.groups, TUNING_PARTS, fold.seed)
         fitted = [fit_dense(vectors, target, inner, self.strengths) for target in fold.targets.T]
-        kernel = np.stack([weights for weights, _ in fitted], 1) * scale[:, None]
+        of_own, of_earlier = np.split(np.stack([weights for weights, _ in fitted], 1), [len(mean)])
+        kernel = of_own * scale[:, None] + earlier @ of_earlier
         bias = np.array([bias for _, bias in fitted], np.float32) - mean @ kernel
         return {"head/kernel": kernel, "head/bias": bias}
+
+    def earlier_directions(self, columns: int) -> np.ndarray:
+        """The earlier head as a kernel over all ``columns``. It reads the last layer's mean."""
+        if self.earlier_head is None or self.layers[-1] < self.encoder.depth:
+            return np.zeros((columns, 0), np.float32)
+        before = (len(self.layers) - 1) * self.encoder.width
+        return np.pad(self.earlier_head, [(before, columns - before - self.encoder.width), (0, 0)])
 
     def scorer(self, states: Sequence[State]) -> Scorer:
         kernel, bias = (np.mean([s[n] for s in states], 0) for n in ("head/kernel", "head/bias"))

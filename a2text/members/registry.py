@@ -58,7 +58,7 @@ MEMBERS = {
     "hub": Entry("hub.HubHead", None, settings=("hub",), imports=("tensorflow_hub",)),
     "a2text": Entry("a2text_net.A2TextNet", "fast"),
     "probe": Entry(
-        "probe.Probe", "default", settings=("encoder",), slow_to_score=True, is_core=True
+        "probe.Probe", "default", settings=("encoder", "from_run"), slow_to_score=True, is_core=True
     ),
     "word_cnn": Entry("word_cnn.WordCNN", "scratch"),
     "word_rnn": Entry("word_rnn.WordRNN", "scratch"),
@@ -71,7 +71,7 @@ MEMBERS = {
     "encoder": Entry(
         "encoder.PretrainedEncoder",
         "best",
-        settings=("encoder", "tuned_layers"),
+        settings=("encoder", "tuned_layers", "from_run"),
         slow_to_score=True,
     ),
 }

@@ -1,7 +1,7 @@
 """An encoder of BERT's design as plain arrays, run on unpadded tokens."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -64,6 +64,17 @@ class Checkpoint:
             for index in range(max(self.depth - tuned, 0), self.depth)
             for name, array in zip(LAYER_WEIGHTS, self.layers[index], strict=True)
         }
+
+    def with_weights(self, weights: Mapping[str, np.ndarray]) -> "Checkpoint":
+        """A copy with these ``weights``, which are named as in ``tunable``."""
+        layers = [
+            [
+                weights.get(f"layer_{index}/{n}", a)
+                for n, a in zip(LAYER_WEIGHTS, layer, strict=True)
+            ]
+            for index, layer in enumerate(self.layers)
+        ]
+        return Checkpoint(self.architecture, self.embeddings, layers)
 
     def reader(
         self, depths: Sequence[int], products: tf.DType

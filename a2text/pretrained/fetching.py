@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from a2text.errors import InputError, Unreachable
 
@@ -20,6 +21,8 @@ _WANTED = [
 def encoder_folder(name: str) -> Path:
     """The folder ``name``, or that of the Hugging Face model ``name``, fetched if need be.
 
+    A model's name may end in ``@`` and a revision.
+
     Raises:
         Unreachable: If it is not in the cache, and the hub does not answer.
     """
@@ -30,16 +33,18 @@ def encoder_folder(name: str) -> Path:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     import huggingface_hub as hub
 
-    repository = name.removeprefix("hf://")
+    repository, _, revision = name.removeprefix("hf://").partition("@")
+    wanted: dict[str, Any] = {"allow_patterns": _WANTED, "revision": revision or None}
     with suppress(OSError, ValueError):
-        cached = hub.snapshot_download(repository, allow_patterns=_WANTED, local_files_only=True)
+        cached = hub.snapshot_download(repository, **wanted, local_files_only=True)
         if _is_whole(Path(cached)):
             return Path(cached)
     try:
         # Asked once and briefly first, since a download keeps trying for minutes.
+        address = hub.hf_hub_url(repository, "config.json", revision=revision or None)
         patience = (_CONNECT_SECONDS, hub.constants.HF_HUB_ETAG_TIMEOUT)
-        hub.get_hf_file_metadata(hub.hf_hub_url(repository, "config.json"), timeout=patience)  # type: ignore[arg-type]
-        return Path(hub.snapshot_download(repository, allow_patterns=_WANTED))
+        hub.get_hf_file_metadata(address, timeout=patience)  # type: ignore[arg-type]
+        return Path(hub.snapshot_download(repository, **wanted))
     # The hub's client passes on the errors of whichever HTTP library it uses.
     except Exception as error:
         reason = " ".join(str(error).split())[:120]

@@ -1,8 +1,9 @@
 """Any of keras-hub's text encoders, run by its own layers on padded batches."""
 
+import copy
 import hashlib
 import importlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import keras
@@ -39,10 +40,20 @@ class KerasBackbone:
         self._layers = [[place[id(variable)] for variable in layer] for layer in layers]
         self.width, self.depth = _sequence(backbone.output).shape[-1], len(layers)
         self.positions = getattr(backbone, "max_sequence_length", None) or _USUAL_POSITIONS
+
+    @property
+    def digest(self) -> str:
+        """A hash of its weights."""
         digest = hashlib.sha256()
         for array in self._weights:
             digest.update(array.tobytes())
-        self.digest = digest.hexdigest()
+        return digest.hexdigest()
+
+    def with_weights(self, weights: Mapping[str, np.ndarray]) -> "KerasBackbone":
+        """A copy with these ``weights``, which are named as in ``tunable``."""
+        changed = copy.copy(self)
+        changed._weights = [weights.get(f"backbone/{i}", a) for i, a in enumerate(self._weights)]
+        return changed
 
     def _tuned(self, tuned: int) -> list[int]:
         return [index for layer in self._layers[max(self.depth - tuned, 0) :] for index in layer]

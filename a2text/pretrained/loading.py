@@ -14,7 +14,7 @@ from a2text.pretrained.keras_backbone import KerasBackbone, fastest
 from a2text.pretrained.tokenising import Subwords
 from a2text.runtime.host import root_logger_kept
 
-DEFAULT_ENCODER = "intfloat/e5-small-v2"
+DEFAULT_ENCODER = "intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52"
 
 Encoder = Checkpoint | KerasBackbone
 

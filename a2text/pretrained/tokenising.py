@@ -48,13 +48,16 @@ class Subwords(tf.Module):
 
 
 class PairTokenizer(tf.Module):
-    """Gives the field of ``Tokens`` for an encoder with ``subwords`` and so many ``positions``."""
+    """Gives the field of ``Tokens`` for an encoder with ``subwords`` and so many ``positions``.
 
-    def __init__(self, subwords: Subwords, positions: int) -> None:
+    A text keeps ``longest`` tokens at most.
+    """
+
+    def __init__(self, subwords: Subwords, positions: int, longest: int = MAX_TEXT_TOKENS) -> None:
         super().__init__()
         self._subwords = subwords
         share = min(1.0, (positions - _MARKERS) / (MAX_TEXT_TOKENS + MAX_PARENT_TOKENS))
-        self._limits = int(share * MAX_TEXT_TOKENS), int(share * MAX_PARENT_TOKENS)
+        self._limits = min(int(share * MAX_TEXT_TOKENS), longest), int(share * MAX_PARENT_TOKENS)
 
     def _tokens(self, rows: RowAnalysis) -> list[tf.RaggedTensor]:
         """The ids of the text and of the parent, each from its opening and its ending."""

@@ -59,6 +59,10 @@ def run_layers(
     depth = width // architecture.heads
 
     def dense(values: tf.Tensor, kernel: Any, bias: Any) -> tf.Tensor:
+        # A kernel may come with the two factors of a low-rank change to it.
+        kernel, *factors = kernel if isinstance(kernel, tuple) else (kernel,)
+        if factors:
+            return dense(values, kernel, bias) + values @ factors[0] @ factors[1]
         product = tf.matmul(tf.cast(values, products), tf.cast(kernel, products))
         return tf.nn.bias_add(tf.cast(product, tf.float32), bias)
 

@@ -33,6 +33,8 @@ class Report:
     curves: Mapping[str, Sequence[np.ndarray]]
     # What members add: "signals" and "ngrams".
     tables: Mapping[str, pd.DataFrame]
+    # Sentences on the members that the leaderboard lacks.
+    absent: Sequence[str] = ()
 
     # The host's own style may need LaTeX, or a font that is not here.
     @matplotlib.style.context("default")
@@ -47,6 +49,7 @@ class Report:
             version=__version__,
             sources=self.corpus.origins["source"].unique(),
             findings=self.findings,
+            absent=self.absent,
             metrics=_RANKED,
             labels=[self._label(index) for index in range(len(self.corpus.labels))],
             curves={name: plots.learning_curves(folds) for name, folds in self.curves.items()},

@@ -55,18 +55,20 @@ def notebook_leaderboard(metrics: dict[str, Any], served: list[str]) -> str:
     return title + _ranking(metrics, served, "html")
 
 
+def stopped_members(stopped: Mapping[str, Scores]) -> list[str]:
+    """A sentence on the members that were ``stopped`` early, if there are any."""
+    scored = [f"{name} (AUC {score_cell(one, 'roc_auc')})" for name, one in stopped.items()]
+    folds = max((one["folds"] for one in stopped.values()), default=0)
+    after = f"Stopped after {folds} {'fold' if folds == 1 else 'folds'}"
+    return [f"{after}, having added nothing to the others: {', '.join(scored)}."] if scored else []
+
+
 def leaderboard(metrics: dict[str, Any], served: list[str]) -> str:
     parts = [
         f"Out-of-fold scores on {metrics['stack']['rows']:,} rows, ± the spread across folds",
         _ranking(metrics, served, "simple"),
     ]
-    if stopped := metrics.get("stopped"):
-        scored = [f"{name} (AUC {score_cell(one, 'roc_auc')})" for name, one in stopped.items()]
-        folds = max(one["folds"] for one in stopped.values())
-        parts.append(
-            f"Stopped after {folds} {'fold' if folds == 1 else 'folds'}, having added nothing to "
-            f"the others: {', '.join(scored)}."
-        )
+    parts += stopped_members(metrics.get("stopped", {}))
     if skipped := [
         n for n in metrics.get("skipped", ()) if n not in metrics.get("unreachable", ())
     ]:
@@ -82,6 +84,9 @@ def leaderboard(metrics: dict[str, Any], served: list[str]) -> str:
 
 def distillation(metrics: dict[str, Any]) -> str:
     title = f"Scores on {metrics['stack']['rows']:,} rows that neither model trained on"
+    if metrics.get("labelled_by") == "teacher":
+        title = f"Agreement with the teacher's decisions on {metrics['rows']:,} other rows"
+        return f"{title}\n\n{score_table('model', {'student': metrics['stack']})}"
     table = score_table("model", {"student": metrics["stack"], "teacher": metrics["teacher"]})
     return "\n\n".join([title, table, *label_table(metrics["stack"])])
 

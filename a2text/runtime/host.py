@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from a2text.runtime.tensorflow_setup import (
     OWN_ENVIRONMENT,
@@ -16,6 +16,8 @@ from a2text.runtime.tensorflow_setup import (
     own_the_process,
     reset_keras,
 )
+
+Result = TypeVar("Result")
 
 _AS_NEEDED = {"backend": "tensorflow", "floatx": "float32", "image_data_format": "channels_last"}
 
@@ -45,25 +47,24 @@ def keras_suits() -> bool:
     return all(found[name] == value for name, value in _AS_NEEDED.items())
 
 
-def with_suitable_keras(function: Callable[..., object], *arguments: Any) -> None:
+def with_suitable_keras(function: Callable[..., Result], *arguments: Any) -> Result:
     """Call ``function`` with ``arguments``: here, or in a new process if Keras does not suit."""
     if keras_suits():
-        function(*arguments)
-        return
+        return function(*arguments)
     import loky
 
     level = logging.getLogger("a2text").getEffectiveLevel()
     executor = loky.ProcessPoolExecutor(1, env=OWN_ENVIRONMENT)
     try:
-        executor.submit(_call_afresh, level, function, arguments).result()
+        return executor.submit(_call_afresh, level, function, arguments).result()
     finally:
         executor.shutdown(kill_workers=True)
 
 
-def _call_afresh(level: int, function: Callable[..., object], arguments: tuple[Any, ...]) -> None:
+def _call_afresh(level: int, function: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
     own_the_process()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("a2text").setLevel(level)
     import_tensorflow()
     reset_keras()
-    function(*arguments)
+    return function(*arguments)

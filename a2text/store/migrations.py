@@ -30,7 +30,7 @@ def migrate_description(description: Record, metrics: Record | None) -> Record:
             "format_version": 2,
             "settings": {k: v for k, v in old.items() if k.removesuffix("_sha256") in (k, "folds")}
             | {"abusive_words": old.get("folded_words") or None}
-            | {"keep_giveaways": False, "removed_tags": []},
+            | {"keep_giveaways": False, "removed_tags": [], "start": None},
             "members": {
                 name: {"revision": 0, "options": {}, "loaded": loaded(name)} for name in members
             },

@@ -43,6 +43,7 @@ def normalise(texts: tf.Tensor) -> tf.Tensor:
     """NFKC text with placeholders, single spaces and no label markers. Case is kept."""
     # Most texts need none of the twenty passes, and one pass can tell which.
     plain = tf.strings.regex_full_match(texts, patterns.PLAIN)
+    plain &= tf.strings.substr(texts, 0, 1) != "'"
     rows = tf.where(~plain | (tf.strings.length(texts) > patterns.MAX_TEXT_CHARACTERS))
     return tf.tensor_scatter_nd_update(texts, rows, rewrite(tf.gather(texts, rows[:, 0])))
 

@@ -65,4 +65,4 @@ def held_out_logits(
         begin(out, new_description(recorded, corpus.describe()), overwrite=False)
         with closing(OutOfFold(out, corpus, folds, members)) as work:
             work.train(work.missing(list(members.members)), workers, progress)
-            return {name: work.logits(work.states(key)) for name, key in keys.items()}, folds
+            return {name: work.logits(key, work.states(key)) for name, key in keys.items()}, folds

@@ -13,6 +13,7 @@ from a2text.errors import Unreachable
 from a2text.members.base import Setup, describe
 from a2text.members.protocol import Member, Rival
 from a2text.members.registry import MEMBERS
+from a2text.members.starts import Start
 from a2text.runtime.forks import require_working_tensorflow
 from a2text.settings import Settings
 from a2text.store.layout import WORD_VECTORS, Record
@@ -67,12 +68,14 @@ def assemble(
     corpus: Corpus | None = None,
     text_options: options.TextOptions | None = None,
     skipping: bool = False,
+    start: Start | None = None,
 ) -> MemberSet:
     """Build the built-in members among ``models``, which are given by their names.
 
     Pretrained models load here, so that a wrong name stops a run before it trains. Without a
     ``corpus`` the members are for scoring only. ``text_options`` default to those of ``settings``.
     With ``skipping``, a preset goes on without a member that it can spare and cannot fetch.
+    ``start`` takes the place of the public encoder.
     """
     require_working_tensorflow()
     text_options = text_options or settings.text_options(corpus)
@@ -86,7 +89,7 @@ def assemble(
             entry = MEMBERS[model]
             own = {setting: getattr(settings, setting) for setting in entry.settings}
             try:
-                members[name], more = entry.load().build(Setup(own, text_options, corpus))
+                members[name], more = entry.load().build(Setup(own, text_options, corpus, start))
                 makers |= more
             except Unreachable as error:
                 if not (skipping and settings.may_skip(model)):

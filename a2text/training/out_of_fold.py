@@ -188,11 +188,15 @@ class OutOfFold:
             raise OSError(f"The saved folds of {name} were removed during training")
         return [state for state in states if state is not None]
 
-    def logits(self, states: Sequence[State]) -> np.ndarray:
-        """Each row's logits, from the one of a member's ``states`` that did not train on it."""
+    def logits(self, name: str, states: Sequence[State]) -> np.ndarray:
+        """Each row's logits, from that one of the ``states`` of ``name`` which left it out."""
         logits = np.full(self.corpus.targets.shape, np.nan, np.float32)
         for fold, state in enumerate(states):
             logits[self.folds == fold] = state[HELD_OUT_LOGITS]
+        if pretrained_on := getattr(self.members.members[name], "pretrained_on", None):
+            # Its encoder has seen these rows' labels, so it has no say on them.
+            seen = pretrained_on.seen(self.corpus.word_sets) & np.isfinite(logits[:, 0])
+            logits[seen] = np.nanmedian(logits, 0)
         return logits
 
 

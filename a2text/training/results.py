@@ -11,6 +11,7 @@ from a2text.corpora.fingerprints import Fingerprints
 from a2text.inference.saved_model import build_model
 from a2text.members.base import AnalysedCorpus, BaseMember
 from a2text.members.protocol import Rival, Served, State
+from a2text.report.tables import stopped_members
 from a2text.store import layout
 from a2text.store.layout import Files, Record
 from a2text.store.records import Records
@@ -39,20 +40,23 @@ def run_results(
     finished = {name: work.members.members[name] for name in names}
     states = {name: work.states(name) for name in names}
     stacked = {n: (one, states[n]) for n, one in finished.items() if not isinstance(one, Rival)}
-    stack = build_stack(corpus, work.folds, {n: work.logits(states[n]) for n in names}, [*stacked])
+    stack = build_stack(
+        corpus, work.folds, {n: work.logits(n, states[n]) for n in names}, [*stacked]
+    )
     stack = for_averaged_folds(stack, stacked, work.fields_of(unseen=True))
 
-    seen = Fingerprints.of(corpus.word_sets)
+    others: dict[int, Fingerprints] = {}
     tables: dict[str, pd.DataFrame] = {}
     rows = AnalysedCorpus(corpus, work.fields_of(unseen=False), pipeline)
     for name, member in finished.items():
         if isinstance(member, BaseMember):
-            seen = sum(member.other_rows(), seen)
+            others |= {id(some): some for some in member.other_rows()}
             tables = member.tables(states[name], rows) | tables
+    seen = sum(others.values(), Fingerprints.of(corpus.word_sets))
     files = model_results(stack, stacked, pipeline, corpus, seen)
     if "signals" in tables:
         files[layout.SIGNALS] = tables["signals"].to_csv(index=False).encode()
-    files |= _report(corpus, stack, findings, states, tables)
+    files |= _report(corpus, stack, findings, stopped, states, tables)
 
     unreachable = list(work.members.unreachable)
     skipped = [n for n in (*work.members.members, *unreachable) if n not in (*names, *stopped)]
@@ -85,6 +89,7 @@ def _report(
     corpus: Corpus,
     stack: Stack,
     findings: Sequence[str],
+    stopped: Record,
     states: Mapping[str, Sequence[State]],
     tables: Mapping[str, pd.DataFrame],
 ) -> Files:
@@ -94,7 +99,8 @@ def _report(
 
         combiners = dict(zip(corpus.label_names, stack.combiners, strict=True))
         scores = (stack.metrics, stack.out_of_fold, stack.members, combiners)
-        return {layout.REPORT: Report(corpus, *scores, findings, curves, tables).render()}
+        report = Report(corpus, *scores, findings, curves, tables, stopped_members(stopped))
+        return {layout.REPORT: report.render()}
     # Whatever goes wrong with a page must not cost the model.
     except Exception as error:
         log.warning("The run has no report: %s: %s", type(error).__name__, error)

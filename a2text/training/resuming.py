@@ -1,6 +1,7 @@
 """Where a training goes on in a folder that may already hold a run, and what it may not change."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from a2text.corpora.corpus import Corpus
@@ -52,6 +53,15 @@ def under_earlier_name(corpus: Corpus, out: Path) -> Corpus:
         renamed = corpus.with_label_name(labels[0]["name"])
         return renamed if renamed.digest() == data["sha256"] else corpus  # type: ignore[index]
     return corpus
+
+
+def settings_that_trained(out: Path, members: Collection[str]) -> Record | None:
+    """The settings of the run in ``out``, if there is one and it has any of these ``members``."""
+    with suppress(InputError):
+        description = read_description(out)
+        if description["members"].keys() & set(members):
+            return description["settings"]
+    return None
 
 
 def finished_members(

@@ -26,7 +26,12 @@ from a2text.store.ownership import require_run_folder
 from a2text.store.publishing import discard_replacement, publish, replace_run
 from a2text.store.records import new_description
 from a2text.training.folding import checked_folds
-from a2text.training.resuming import begin, finished_members, under_earlier_name
+from a2text.training.resuming import (
+    begin,
+    finished_members,
+    settings_that_trained,
+    under_earlier_name,
+)
 from a2text.training.workers import open_workers
 
 if TYPE_CHECKING:
@@ -112,6 +117,7 @@ def _train(
             workers.warm_up()
         # TensorFlow is imported only now that the quick checks have passed.
         import_tensorflow()
+        from a2text.training.head_start import choose_start
         from a2text.training.member_set import assemble
         from a2text.training.out_of_fold import OutOfFold
         from a2text.training.results import run_results
@@ -119,7 +125,12 @@ def _train(
         from a2text.training.trials import train_with_trials
 
         wanted = {name: name for name in built_in} | dict(models)
-        members = assemble(wanted, settings, corpus, text_options, skipping=True)
+        start = None
+        if pretrained := {name for name in built_in if "from_run" in MEMBERS[name].settings}:
+            earlier = None if overwrite else settings_that_trained(out, pretrained)
+            recorded, start = choose_start(settings, corpus, earlier)
+            description["settings"] |= recorded
+        members = assemble(wanted, settings, corpus, text_options, True, start)
         names = list(members.members)
         stack.enter_context(locked(out))
         place = begin(out, description, overwrite)

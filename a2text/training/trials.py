@@ -25,7 +25,7 @@ def judge(work: OutOfFold, kept: Sequence[str], on_trial: Sequence[str]) -> dict
     first = trial_folds(work)
     names = [n for n in (*kept, *on_trial) if not isinstance(work.members.members[n], Rival)]
     rows = work.folds < first
-    logits = np.stack([work.logits(work.states(name, first))[rows] for name in names], 2)
+    logits = np.stack([work.logits(name, work.states(name, first))[rows] for name in names], 2)
     targets = work.corpus.scored_targets[rows]
     stopped = {}
     for index in needless_members(logits, targets, [names.index(name) for name in on_trial]):

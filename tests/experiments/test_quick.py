@@ -8,7 +8,7 @@ import pytest
 from tests import toy
 
 NAMES = ["benchmark", "ablation", "classical", "clusters", "transfer", "cascade", "toxic_sarcasm"]
-NAMES += ["encoders", "speed", "scale", "few_rows"]
+NAMES += ["encoders", "speed", "scale", "few_rows", "general"]
 
 
 def launch(name, folder, monkeypatch, *options):
@@ -20,7 +20,8 @@ def launch(name, folder, monkeypatch, *options):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_an_experiment_runs_in_its_quick_mode(name, tmp_path, request, monkeypatch):
-    options = ["--encoder", request.getfixturevalue("tiny_encoder")] if name == "encoders" else []
+    takes_one = name in ("encoders", "general")
+    options = ["--encoder", request.getfixturevalue("tiny_encoder")] if takes_one else []
     launch(name, tmp_path, monkeypatch, *options)
     tables = json.loads((tmp_path / "out/results.json").read_text())["tables"]
     page = (tmp_path / "out/README.md").read_text()

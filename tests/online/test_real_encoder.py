@@ -20,3 +20,7 @@ def test_minilm_learns_the_sample_and_is_stored_once(tmp_path):
     assert a2text.evaluate(run, corpus)["all_rows"]["roc_auc"] > 0.85
     weights = sum(file.stat().st_size for file in (tmp_path / "model").rglob("*"))
     assert weights < 110e6
+
+
+def test_the_ready_model_tells_the_samples_sarcasm_with_no_labels():
+    assert a2text.evaluate("general", SAMPLE)["roc_auc"] > 0.75

@@ -17,6 +17,7 @@ from a2text.errors import InputError
 from a2text.inference.run import Run, RunLike, as_run
 from a2text.runtime.host import with_suitable_keras
 from a2text.runtime.tensorflow_setup import import_tensorflow
+from a2text.store.general_file import GENERAL
 from a2text.store.layout import Files, write_files
 from a2text.store.publishing import new_run
 from a2text.store.records import Records, new_description
@@ -30,8 +31,6 @@ if TYPE_CHECKING:
     from a2text.training.distilling.teacher import Teacher
 
 log = logging.getLogger(__name__)
-
-STUDENT = "student"
 
 
 def distill(
@@ -50,7 +49,7 @@ def distill(
     Args:
         run: The teacher: a run, a fitted estimator or a folder. It must still have its rows.
         out: The student's run folder.
-        unlabelled: A file of more text for the teacher to score.
+        unlabelled: A file of more text for the teacher to score. The ready model needs one.
         columns: How to read that file. The default is as the run read its own.
         overwrite: Replace an earlier run in ``out``. Any other files there stay.
         progress: Show a progress bar.
@@ -63,9 +62,12 @@ def distill(
     run, out = as_run(run), Path(out)
     if "teacher" in run.metrics:
         raise InputError(f"The run in {run.path} is a student already.")
+    if run.stack["members"] == [GENERAL] and unlabelled is None:
+        raise InputError("The ready model has no rows of its own: give it texts with --unlabelled.")
     run.require_apart(out)
     with new_run(out, overwrite, [unlabelled]) as staging:
-        corpus, schema = run.rows(), TrainingSchema(run.columns, ())
+        corpus = None if run.stack["members"] == [GENERAL] else run.rows()
+        schema = TrainingSchema(run.columns, ())
         more = load_corpus(unlabelled, columns, schema, need_labels=False) if unlabelled else None
         # A pickled run has no folder, so the folder goes beside it.
         with_suitable_keras(_distill, run, run.path, corpus, more, staging, out, progress)
@@ -75,23 +77,27 @@ def distill(
 def _distill(
     run: Run,
     folder: Path,
-    corpus: Corpus,
+    corpus: Corpus | None,
     more: Corpus | None,
     staging: Path,
     out: Path,
     progress: bool,
 ) -> None:
     import_tensorflow()
+    from a2text.training.distilling.from_general import student_of_general
     from a2text.training.distilling.teacher import Teacher
 
     run.path = folder
-    write_files(staging, _student_files(run, Teacher(run, corpus, out, progress), corpus, more))
+    if corpus is not None:
+        write_files(staging, _student_files(run, Teacher(run, corpus, out, progress), corpus, more))
+    elif more is not None:
+        write_files(staging, student_of_general(run, more.without_context()))
 
 
 def _student_files(run: Run, teacher: "Teacher", corpus: Corpus, more: Corpus | None) -> Files:
     from a2text.members.base import describe
     from a2text.text.fields import TextPipeline, corpus_fields, score_rows
-    from a2text.training.distilling.student import MAKERS, Student
+    from a2text.training.distilling.student import MAKERS, STUDENT, Student
     from a2text.training.distilling.transfer_set import transfer_set
     from a2text.training.results import model_results
 
@@ -133,6 +139,8 @@ def _measured(
     logits: np.ndarray,
     scalings: list[tuple[np.ndarray, float]],
 ) -> Stack:
+    from a2text.training.distilling.student import STUDENT
+
     teachers = {name: values[teacher.held_out] for name, values in run.out_of_fold().items()}
     targets = teachers["targets"]
     # A threshold that the user set is passed on. The run's own was chosen with these rows too.

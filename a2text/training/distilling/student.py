@@ -15,6 +15,7 @@ from a2text.text.context import RowAnalysis
 from a2text.text.fields import Fields
 from a2text.text.ragged import Ragged
 
+STUDENT = "student"
 NGRAMS, CONTEXT = "student_ngrams", "student_context"
 # Half-precision weights in all, so that the model is at most 16 MB however many labels it has.
 _WEIGHTS = 2**23

@@ -23,6 +23,7 @@ from a2text.store.scratch import Scratch
 from a2text.text.batching import map_batches
 from a2text.text.options import TextOptions
 from a2text.training.fold_jobs import HELD_OUT_LOGITS
+from a2text.training.head_start import load_start
 from a2text.training.member_set import MemberSet, assemble
 from a2text.training.out_of_fold import OutOfFold
 from a2text.training.workers import open_workers
@@ -128,7 +129,9 @@ def _members_of(run: Run, names: Sequence[str], corpus: Corpus | None = None) ->
     """The run's members called ``names``, as it had them. With a ``corpus`` they can train."""
     recorded = run.description["settings"]
     settings = from_options(Settings, recorded)
-    members = assemble(names, settings, corpus, TextOptions.from_description(recorded))
+    is_pretrained = any("from_run" in MEMBERS[name].settings for name in names)
+    start = load_start(recorded.get("start")) if is_pretrained else None
+    members = assemble(names, settings, corpus, TextOptions.from_description(recorded), start=start)
     for name, now in members.describe().items():
         # Some options follow the corpus, which a member that only scores is not shown.
         before, member = run.description["members"][name], members.members[name]

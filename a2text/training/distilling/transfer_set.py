@@ -10,7 +10,7 @@ _COPIES_EACH, _MOST_COPIES = 8, 300_000
 # A slow teacher scores only this many, and leaves the rest to its quick members.
 _SLOW_COPIES_EACH, _MOST_SLOW_COPIES = 3, 60_000
 # A real row's weight beside a copy's, which is often not a sentence.
-_REAL_WEIGHT = 9.0
+REAL_WEIGHT = 9.0
 
 
 def transfer_set(
@@ -28,4 +28,4 @@ def transfer_set(
     if quick:
         rest = teacher.logits({role: values[split:] for role, values in rows.items()}, quick)
         logits = np.concatenate([logits, rest])
-    return rows, logits, np.where(np.arange(len(logits)) < len(real), _REAL_WEIGHT, 1.0)
+    return rows, logits, np.where(np.arange(len(logits)) < len(real), REAL_WEIGHT, 1.0)

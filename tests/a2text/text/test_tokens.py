@@ -142,9 +142,9 @@ def test_ngrams_are_counted_within_each_text():
 
 
 @given(
-    st.lists(st.sampled_from([*"aw W#&/@\\:.<é\t()[]", "irony", "www.", "http:", "not", "s"])).map(
-        "".join
-    )
+    st.lists(
+        st.sampled_from([*"aw W#&/@\\:.<é\t()[]'=", "irony", "www.", "http:", "not", "s"])
+    ).map("".join)
 )
 def test_the_shortcut_for_plain_text_changes_nothing(text):
     texts = tf.constant([text, "plain words", "see www.a.org"])

@@ -55,6 +55,13 @@ def test_offline_the_probe_is_skipped_and_a_needless_member_is_stopped(
     assert "could not be fetched" in cli(*command, "--members", "probe", "--overwrite")[2]
 
 
+def test_offline_the_ready_model_says_what_to_fetch(offline, toy_file, tmp_path, cli, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path)
+    status, _, err = cli("predict", "general", toy_file)
+    assert (status, err.count("a2text: ")) == (2, 1)
+    assert "hf download intfloat/e5-small-v2" in err
+
+
 def test_a_card_gets_one_worker_and_an_unused_one_is_named(monkeypatch):
     for module in (devices, workers):
         monkeypatch.setattr(module, "has_card", lambda: True)

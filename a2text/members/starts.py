@@ -1,0 +1,35 @@
+"""What the pretrained members start from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from a2text.corpora.fingerprints import Fingerprints
+from a2text.pretrained.adapters import Adapter, adapted
+from a2text.pretrained.checkpoint import Checkpoint
+from a2text.pretrained.loading import DEFAULT_ENCODER, Encoder, load_encoder
+from a2text.pretrained.tokenising import Subwords
+
+
+@dataclass(frozen=True)
+class Start:
+    """An ``encoder`` with its ``subwords``.
+
+    One that was tuned before has its ``head``, ``[width, labels]``, and the rows it has ``seen``.
+    """
+
+    encoder: Encoder
+    subwords: Subwords
+    head: np.ndarray | None = None
+    seen: Fingerprints | None = None
+
+    @classmethod
+    def public(cls, name: str | None) -> "Start":
+        """The encoder called ``name``, or the default one, as it was published."""
+        return cls(*load_encoder(name or DEFAULT_ENCODER))
+
+    def with_adapter(self, adapter: Adapter, seen: Fingerprints) -> "Start":
+        """This encoder as ``adapter`` changes it, having learned from the rows ``seen``."""
+        if not isinstance(self.encoder, Checkpoint):
+            raise TypeError("Only an encoder of BERT's design takes an adapter.")
+        return Start(adapted(self.encoder, adapter), self.subwords, adapter["head/kernel"], seen)
