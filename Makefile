@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test test-online lint
+.PHONY: install demo test test-experiments test-online lint
 
 install: $(INSTALLED)
 
@@ -20,6 +20,9 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+test-experiments: $(INSTALLED)
+	$(BIN)/python -m pytest --numprocesses 2 tests/experiments
 
 test-online: $(INSTALLED)
 	$(BIN)/python -m pytest tests/online

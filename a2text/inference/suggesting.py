@@ -20,23 +20,15 @@ from a2text.store.replacing import replacing_file
 
 log = logging.getLogger(__name__)
 
-_RANDOM_SHARE = 0.25
-# The rest are drawn from this many times as many rows, so that they are not all alike.
-_SHORTLIST = 2
-
 
 def choose_rows(probability: np.ndarray, count: int, seed: int = 0) -> np.ndarray:
-    """``count`` rows, by their ``probability`` of each label, in a random order that ``seed`` sets.
+    """``count`` rows, drawn with ``seed``: likelier, the nearer their ``probability`` is to a half.
 
-    Most are those nearest to one half, where the rarer class is far more common than in the pool.
-    The others are drawn at random, so that what the model is sure of is checked too.
+    Taking just the most doubtful rows would give many that are alike.
     """
-    random = np.random.default_rng(seed)
-    doubtful = np.argsort(np.abs(probability - 0.5).min(1), kind="stable")
-    chosen = count - int(_RANDOM_SHARE * count)
-    first = random.permutation(doubtful[: _SHORTLIST * chosen])[:chosen]
-    rest = random.permutation(np.setdiff1d(doubtful, first))[: count - len(first)]
-    return random.permutation(np.concatenate([first, rest]))
+    doubt = ((probability * (1 - probability)).astype(np.float64) ** 2).max(1) + 1e-12
+    size = min(count, len(doubt))
+    return np.random.default_rng(seed).choice(len(doubt), size, False, doubt / doubt.sum())
 
 
 def suggest(run: RunLike, data: Source, rows: int, columns: Columns | None = None) -> pd.DataFrame:

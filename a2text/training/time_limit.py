@@ -7,6 +7,7 @@ import numpy as np
 
 from a2text.errors import InputError, listing
 from a2text.members.network import NetworkMember
+from a2text.members.registry import MEMBERS
 from a2text.store.layout import Record
 from a2text.text.fields import corpus_fields
 from a2text.text.tagger import shared_tagger
@@ -15,7 +16,7 @@ from a2text.training.trials import judge, trial_folds
 from ensembles.jobs import Workers
 
 # Saving is mostly tracing graphs, so it is counted in units of one fixed piece of tracing.
-_UNITS_TO_SAVE, _UNITS_PER_NETWORK_FOLD = 5.5, 0.3
+_UNITS_TO_SAVE, _UNITS_PER_NETWORK_FOLD, _UNITS_PER_ENCODER = 5.5, 0.3, 4.0
 _UNITS_PER_MILLION_SCORES, _MOST_ROWS_COMBINED = 20.0, 150_000
 
 
@@ -49,8 +50,10 @@ def train_until(
 
     def saving_seconds(finished: list[str]) -> float:
         networks = sum(isinstance(members[name], NetworkMember) for name in finished)
+        encoders = sum(MEMBERS[name].slow_to_score for name in finished if name in MEMBERS)
         combining = _UNITS_PER_MILLION_SCORES * len(finished) * scores / 1e6
-        return unit * (_UNITS_TO_SAVE + _UNITS_PER_NETWORK_FOLD * networks * folds + combining)
+        graphs = _UNITS_PER_NETWORK_FOLD * networks * folds + _UNITS_PER_ENCODER * encoders
+        return unit * (_UNITS_TO_SAVE + graphs + combining)
 
     finished = [name for name in members if not work.missing([name])]
     stopped: dict[str, Record] = {}

@@ -207,7 +207,7 @@ def test_a_signal_leaves_no_partial_file_past_the_next_command(small_run, tmp_pa
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         process.stdin.write(b"bag dig\n" * 2500)
         process.stdin.flush()
-        while process.poll() is None and not list(tmp_path.rglob("scored.xlsx")):
+        while process.poll() is None and not list(tmp_path.glob(".a2text-*/files/*")):
             time.sleep(0.02)
         process.send_signal(number)
         status = process.wait()

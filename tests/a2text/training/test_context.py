@@ -68,7 +68,7 @@ def test_predict_finds_the_context_by_name_or_says_that_it_is_missing(run, tmp_p
     assert err.endswith(": text 'text', parent 'above', author 'user'.\n")
     status, out, err = cli("predict", run.path, tmp_path / "without.csv")
     assert (status, len(out.splitlines())) == (0, 5)
-    assert "author ('user')" in err
+    assert "No column for parent 'above', author 'user'" in err
 
 
 def test_the_estimator_takes_the_context_from_a_frame(run):

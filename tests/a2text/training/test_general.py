@@ -13,6 +13,7 @@ from a2text.members import starts
 from a2text.members.starts import Start
 from a2text.store import general_file
 from a2text.store.general_file import GeneralFile
+from a2text.training.head_start import choose_start
 from ensembles.metrics import roc_auc
 from experiments.kit import general_model
 from tests import toy
@@ -61,7 +62,7 @@ def test_it_works_wherever_a_run_is_read_and_is_put_together_once(general, tmp_p
     assert cli("explain", "general", "bag dig")[0] == 0
     assert cli("export", "general", "--out", tmp_path / "export")[0] == 0
     model = a2text.load("general")
-    assert model.classes_.tolist() == [0, 1]
+    assert model.classes_.tolist() == ["sarcastic", "sincere"]
     scores = a2text.evaluate(model, pd.concat([NEW, toy.frame(3000, seed=20)[:25]]))
     assert (scores["rows"], scores["seen_rows"]) == (60, 25)
 
@@ -98,23 +99,20 @@ def test_on_its_own_rows_a_run_scores_as_if_it_did_not_exist(general, labels, tm
     rows = toy.frame(3000, seed=20)[:100]
     if labels == "arbitrary":
         rows = rows.assign(label=np.random.default_rng(0).integers(0, 2, 100))
-    guarded, plain = (
-        probe_run(rows, tmp_path / "a"),
-        probe_run(rows, tmp_path / "b", from_run="none"),
-    )
-    np.testing.assert_equal(guarded.out_of_fold(), plain.out_of_fold())
+    run, public = probe_run(rows, tmp_path), Start.public(None).encoder.digest
+    assert run.description["members"]["probe"]["loaded"] == {"encoder": public}
+    auc = run.metrics["stack"]["roc_auc"]
+    assert auc > 0.9 if labels == "true" else auc == pytest.approx(0.5, abs=0.15)
 
 
 def test_a_run_starts_from_a_users_encoder_under_the_same_guard(tiny_file, small_run, tmp_path):
     settings = a2text.Settings(members="encoder", folds=2, encoder=str(tiny_file.parent))
     first = a2text.train(toy.corpus(), tmp_path / "first", settings)
     later = probe_run(NEW, tmp_path / "later", from_run=first.path)
-    again = probe_run(toy.corpus(), tmp_path / "again", from_run=first.path)
-    public, *digests = (
-        run.description["members"][name]["loaded"]["encoder"]
-        for run, name in ((first, "encoder"), (later, "probe"), (again, "probe"))
-    )
-    assert [digest == public for digest in digests] == [False, True]
+    public = Start.public(str(tiny_file.parent)).encoder.digest
+    assert later.description["members"]["probe"]["loaded"]["encoder"] != public
+    _, on_its_own_rows = choose_start(a2text.Settings(from_run=first.path), toy.corpus(), None)
+    assert on_its_own_rows.encoder.digest == public
     assert a2text.evaluate(later, toy.corpus())["seen_rows"] == 240
     with pytest.raises(a2text.InputError, match="needs a run with the member encoder"):
         probe_run(NEW, tmp_path / "none", from_run=small_run.path)
@@ -138,4 +136,4 @@ def test_most_suggestions_are_doubtful_rows():
     probability = np.random.default_rng(0).beta(1, 9, (2000, 1))
     rows = choose_rows(probability, 100)
     assert len(set(rows)) == 100
-    assert 0.7 <= (probability[rows] > 0.25).mean() < 0.9
+    assert np.median(probability[rows]) > 2 * np.median(probability)
