@@ -1,4 +1,4 @@
-"""A2Text-Net's comparison: seven baselines, every member of scratch and the stack, on five folds."""
+"""A2Text-Net's comparison: seven baselines, scratch's members and the stack, on five folds."""
 
 import dataclasses
 import re

@@ -36,6 +36,12 @@ def trained_tokenizer(kind, **normalising):
     return tokenizer
 
 
+def toy_tokenizer():
+    """With the same ids every time, which a trained one does not have."""
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "!", "totally", *toy.WORDS]
+    return tokenizers.Tokenizer(models.WordPiece({piece: i for i, piece in enumerate(pieces)}))
+
+
 def save_checkpoint(folder, kind, tokenizer, prefix="", activation="gelu"):
     """With tokenizer.json alone, and no pooler. Returns the weights, without their prefix."""
     random, weights = np.random.default_rng(0), {}

@@ -122,11 +122,11 @@ class OutOfFold:
         workers.warm_up()
         # Before the bar is drawn, and while the workers start.
         _ = self.analysed
+        members = dict.fromkeys(fit.name for fit in fits)
+        cached = {name: self._cache(name, workers, progress, deadline) for name in members}
         total = len(first) + len(fits)
         with tqdm(total=total, desc="Training", unit="fit", disable=not progress) as bar:
             for stage in filter(None, (first, fits)):
-                members = dict.fromkeys(fit.name for fit in stage if stage is fits)
-                cached = {name: self._cache(name, workers, progress, deadline) for name in members}
                 if deadline is not None and time.time() >= deadline:
                     return
                 jobs = [self._job(fit, cached.get(fit.name, {})) for fit in stage]
@@ -153,7 +153,7 @@ class OutOfFold:
             return {}
         parts = np.array_split(rows, 2 + len(rows) // _ROWS_CACHED_TOGETHER // 2 * 2)
         jobs = [Job(i, name, member.cache, (take(fields, part),)) for i, part in enumerate(parts)]
-        bar = tqdm(total=len(rows), desc="Encoding", unit="row", leave=False, disable=not progress)
+        bar = tqdm(total=len(rows), desc="Encoding", unit="row", disable=not progress)
         with bar:
             done = {}
             for key, found in workers.run(jobs, deadline):

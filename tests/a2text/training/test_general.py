@@ -17,7 +17,7 @@ from a2text.training.head_start import choose_start
 from ensembles.metrics import roc_auc
 from experiments.kit import general_model
 from tests import toy
-from tests.checkpoints import save_checkpoint, trained_tokenizer
+from tests.checkpoints import save_checkpoint, toy_tokenizer
 
 MIX, VALIDATION = toy.corpus(3000, seed=20), toy.corpus(200, seed=21)
 NEW = toy.frame(60, seed=22)
@@ -34,7 +34,7 @@ def test_the_file_that_ships_is_small_and_names_a_revision():
 @pytest.fixture(scope="module")
 def tiny_file(tmp_path_factory):
     folder = tmp_path_factory.mktemp("general")
-    save_checkpoint(folder, "bert", trained_tokenizer("bert"))
+    save_checkpoint(folder, "bert", toy_tokenizer())
     adapter = general_model.train(Start.public(str(folder)), MIX, 0)
     logits = 2 * VALIDATION.targets[:, 0] - 1 + np.random.default_rng(0).normal(size=200)
     general_model.packed(str(folder), adapter, MIX, VALIDATION, logits).write(folder / "tiny.xz")
@@ -99,10 +99,11 @@ def test_on_its_own_rows_a_run_scores_as_if_it_did_not_exist(general, labels, tm
     rows = toy.frame(3000, seed=20)[:100]
     if labels == "arbitrary":
         rows = rows.assign(label=np.random.default_rng(0).integers(0, 2, 100))
-    run, public = probe_run(rows, tmp_path), Start.public(None).encoder.digest
-    assert run.description["members"]["probe"]["loaded"] == {"encoder": public}
-    auc = run.metrics["stack"]["roc_auc"]
-    assert auc > 0.9 if labels == "true" else auc == pytest.approx(0.5, abs=0.15)
+    guarded, plain = (
+        probe_run(rows, tmp_path / "a"),
+        probe_run(rows, tmp_path / "b", from_run="none"),
+    )
+    np.testing.assert_equal(guarded.out_of_fold(), plain.out_of_fold())
 
 
 def test_a_run_starts_from_a_users_encoder_under_the_same_guard(tiny_file, small_run, tmp_path):
