@@ -116,7 +116,8 @@ class Settings:
 
     def on_trial(self, names: Iterable[str]) -> list[str]:
         """Those of ``names`` that may be stopped early: the preset's, and not asked for."""
-        if self.members or self.preset not in THRIFTY_PRESETS:
+        # With two folds, a trial would only make the second wait for the first.
+        if self.members or self.preset not in THRIFTY_PRESETS or self.folds < 3:
             return []
         entries = {name: MEMBERS[name] for name in names if name in MEMBERS}
         return [

@@ -17,7 +17,7 @@ _LARGE_FOLD = 2000
 
 def trial_folds(work: OutOfFold) -> int:
     """How many folds of ``work`` a member is judged on."""
-    return 1 if (work.folds == 0).sum() >= _LARGE_FOLD or work.folds.max() < 2 else 2
+    return 1 if (work.folds == 0).sum() >= _LARGE_FOLD else 2
 
 
 def judge(work: OutOfFold, kept: Sequence[str], on_trial: Sequence[str]) -> dict[str, Record]:
