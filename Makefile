@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
 
-.PHONY: install demo test test-experiments test-online lint
+.PHONY: install demo test test-slow test-experiments test-online lint
 
 install: $(INSTALLED)
 
@@ -19,7 +19,10 @@ demo: $(INSTALLED)
 	$(BIN)/a2text export runs/demo --out serving/demo --overwrite
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not slow"
+
+test-slow: $(INSTALLED)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m slow
 
 test-experiments: $(INSTALLED)
 	$(BIN)/python -m pytest --numprocesses 2 tests/experiments

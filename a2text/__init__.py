@@ -20,25 +20,31 @@ if TYPE_CHECKING:
     from a2text.corpora.columns import Columns
     from a2text.corpora.loading import load_corpus
     from a2text.estimator import SarcasmClassifier, load
+    from a2text.inference.comparison import compare
     from a2text.inference.evaluation import evaluate
     from a2text.inference.explaining import explain
     from a2text.inference.run import Run
     from a2text.inference.suggesting import suggest
+    from a2text.members.listing import list_members
     from a2text.training.distilling.distilling import distill
     from a2text.training.training import train
+    from a2text.training.tuning.tuning import tune
 
 # Imported on first use, so that the command line starts at once.
 _MODULE_OF = {
     "Columns": "corpora.columns",
     "Run": "inference.run",
     "SarcasmClassifier": "estimator",
+    "compare": "inference.comparison",
     "distill": "training.distilling.distilling",
     "evaluate": "inference.evaluation",
     "explain": "inference.explaining",
+    "list_members": "members.listing",
     "load": "estimator",
     "load_corpus": "corpora.loading",
     "suggest": "inference.suggesting",
     "train": "training.training",
+    "tune": "training.tuning.tuning",
 }
 
 __all__ = [
@@ -48,13 +54,16 @@ __all__ = [
     "SarcasmClassifier",
     "Settings",
     "__version__",
+    "compare",
     "distill",
     "evaluate",
     "explain",
+    "list_members",
     "load",
     "load_corpus",
     "suggest",
     "train",
+    "tune",
 ]
 
 

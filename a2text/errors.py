@@ -9,6 +9,8 @@ from typing import Any
 _OPTION = re.compile(r"(?<![\w'\"/.-])--([a-z]+(?:-[a-z]+)*)(?![a-z=-])")
 _PARAMETERS = {
     "label": "labels=",
+    "feature": "features=",
+    "multiclass": "multiclass=True",
     "from": "from_run=",
     "overwrite": "overwrite=True",
     "keep-giveaways": "keep_giveaways=True",
@@ -34,7 +36,14 @@ class InputError(ValueError):
 
 
 class Unreachable(InputError):
-    """A pretrained model is not on this machine, and could not be fetched."""
+    """A pretrained model is not on this machine, and could not be fetched.
+
+    Its message is the ``reason``, and then the ``advice``.
+    """
+
+    def __init__(self, reason: str, advice: str = "") -> None:
+        super().__init__(f"{reason} {advice}".strip())
+        self.reason = reason
 
 
 def several(value: object) -> tuple[Any, ...]:

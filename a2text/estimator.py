@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,17 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from a2text.config import with_config
 from a2text.corpora.columns import Columns
 from a2text.corpora.frames import corpus_from_frame
 from a2text.corpora.label_values import value_key
-from a2text.errors import InputError, several
+from a2text.corpora.sources import TrainingSchema
+from a2text.errors import InputError, require_choice, several
 from a2text.files.frames import as_frame
 from a2text.inference.run import Run
-from a2text.members.registry import MEMBERS
-from a2text.settings import Settings, from_options
+from a2text.members.listing import option_defaults
+from a2text.members.registry import CONFIGURABLE, MEMBERS, WORD_VECTORS
+from a2text.settings import Settings, flat_options, from_options
 from a2text.store.scratch import Scratch
 from a2text.text.options import PACKAGED
 from a2text.training.training import train
@@ -48,7 +51,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
     Args:
         preset: "fast", "scratch", "default" or "best".
         members: Names of built-in members, in place of the preset's.
-        embedding: How word vectors are trained: "word2vec" or "glove".
+        embedding: "word2vec" or "glove" to train word vectors, or a file of published ones.
         folds: The number of cross-validation folds.
         seed: Decides the folds and all other randomness.
         jobs: How many worker processes. The default is one a core, up to 8; -1 is every core.
@@ -70,6 +73,10 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         history: A file of unlabelled comments, for the member cascade.
         keep_giveaways: Keep the tags that are all but confined to one class.
         from_run: What probe and encoder start from: a run with an encoder, "general" or "none".
+        seeds: How many times to train, for a mean and deviation in ``metrics_["seeds"]``.
+        set: Members' options, such as ``{"a2text.learning_rate": 0.003}``. Each is also a
+            parameter of its own, such as ``a2text__learning_rate``, for ``GridSearchCV``.
+        config: A TOML file of options. Parameters that differ from their defaults win.
         verbose: Show a progress bar.
 
     Attributes:
@@ -108,6 +115,9 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         history: str | None = None,
         keep_giveaways: bool = False,
         from_run: str | None = None,
+        seeds: int = 1,
+        set: Mapping[str, Any] | None = None,
+        config: str | None = None,
         verbose: bool = False,
     ) -> None:
         self.preset = preset
@@ -134,28 +144,78 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         self.history = history
         self.keep_giveaways = keep_giveaways
         self.from_run = from_run
+        self.seeds = seeds
+        self.set = set
+        self.config = config
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> "SarcasmClassifier":
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters and, if ``deep``, every member's options as ``member__option``."""
+        own = super().get_params(deep=False)
+        if not deep:
+            return own
+        given = flat_options(self.set) if isinstance(self.set, Mapping) else {}
+        return own | {k.replace(".", "__"): v for k, v in (option_defaults() | given).items()}
+
+    def set_params(self, **params: Any) -> "SarcasmClassifier":
+        """Change the ``params``, which may be members' options."""
+        own = self.get_params(deep=False)
+        for name in params.keys() - own.keys():
+            require_choice("parameter", name, self.get_params())
+        for name in params.keys() & own.keys():
+            setattr(self, name, params[name])
+        options = {k.replace("__", "."): v for k, v in params.items() if k not in own}
+        if options:
+            given = flat_options(self.set) if isinstance(self.set, Mapping) else {}
+            merged, usual = given | flat_options(options), option_defaults()
+            # A default is no change, and so may be for a member that the run lacks.
+            changed = {k: v for k, v in merged.items() if self.config or v != usual.get(k)}
+            if changed or isinstance(self.set, Mapping):
+                self.set = changed
+        return self
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        sample_weight: Any = None,
+        dev: tuple[Any, ...] | None = None,
+        test: tuple[Any, ...] | None = None,
+    ) -> "SarcasmClassifier":
         """Train in a temporary folder.
 
         Args:
             X: The texts.
             y: Each row's label, or a column for each of several labels. NaN is unknown.
             groups: A value for each row. Rows that share one stay in one fold.
+            sample_weight: How much each row counts, in every loss and in ``metrics_``.
+            dev: ``(X, y)`` for early stopping, the combiner and the threshold.
+            test: ``(X, y)`` to score once, into ``metrics_["test"]``.
         """
-        settings = from_options(Settings, self.get_params())
-        columns, y = from_options(Columns, self.get_params()), as_frame(y, "y", "label")
+        usual = SarcasmClassifier().get_params(deep=False)
+        given = {k: v for k, v in self.get_params(deep=False).items() if repr(v) != repr(usual[k])}
+        options = with_config(given)
+        settings = from_options(Settings, options)
+        columns, y = from_options(Columns, options), as_frame(y, "y", "label")
         # cross_val_predict and VotingClassifier put 0 and 1 in place of the user's own values.
         is_encoded = y.shape[1] == 1 and {repr(v) for v in y.iloc[:, 0].tolist()} == {"0", "1"}
         if is_encoded and not {value_key(v) for v in several(self.positive)} <= {"0", "1"}:
             columns = dataclasses.replace(columns, positive=None, negative=None)
-        corpus = corpus_from_frame(X, y, groups, columns)
+        corpus = corpus_from_frame(X, y, groups, columns, sample_weight)
+        splits: dict[str, Any] = {}
+        for name, pair in (("dev", dev), ("test", test)):
+            if pair is not None:
+                if not isinstance(pair, tuple | list) or len(pair) != 2:
+                    raise InputError(f"{name} must be a pair, (X, y); got {pair!r:.40}.")
+                schema = TrainingSchema(corpus.columns, corpus.labels)
+                splits[name] = corpus_from_frame(*pair, None, columns, schema=schema)
         scratch = Scratch()
         run = train(
             corpus,
             scratch.path,
             settings,
+            **splits,
             jobs=self.jobs,
             scheduler=self.scheduler,
             time_limit=self.time_limit,
@@ -274,6 +334,15 @@ def load(path: str | os.PathLike[str]) -> SarcasmClassifier:
     if saved["abusive_words"] != PACKAGED:
         # The file that they came from may have changed or gone.
         saved["abusive_words"] = saved["folded_words"] or None
+    # As the members took them, with their own types.
+    members = run.description["members"] | {WORD_VECTORS: run.description.get(WORD_VECTORS, {})}
+    taken = flat_options(
+        {name: one.get("options", {}) for name, one in members.items() if name in CONFIGURABLE}
+    )
+    given = saved.get("configured", {}) | saved.get("set", {})
+    saved["set"] = {key: taken[key] for key in given if key in taken} or None
     saved |= label.parameters()
-    model.set_params(**{name: saved[name] for name in model.get_params() if name in saved})
+    model.set_params(
+        **{name: saved[name] for name in model.get_params(deep=False) if name in saved}
+    )
     return model._adopt(run)

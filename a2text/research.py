@@ -9,10 +9,12 @@ from a2text.members.a2text_net import A2TextNet
 from a2text.members.baseline import Baseline, Unstacked, classifier_logits
 from a2text.members.cascade import Cascade
 from a2text.members.characters import CharacterMember
+from a2text.members.options import Search, Within
 from a2text.members.protocol import Fold, Member, Rival, State
 from a2text.members.side_network import SideNetwork
 from a2text.members.words import WordMember
 from a2text.networks.layers import BidirectionalLSTM, MaxPool, mean_pool
+from a2text.report.markup import Row, latex, markdown, with_margin
 from a2text.text.fields import SIGNAL_GLOSSARY, Fields, corpus_fields, to_tensors
 from a2text.text.vocabulary import hashed, most_frequent
 from a2text.training.comparing import held_out_logits
@@ -32,9 +34,12 @@ __all__ = [
     "MaxPool",
     "Member",
     "Rival",
+    "Row",
+    "Search",
     "SideNetwork",
     "State",
     "Unstacked",
+    "Within",
     "WordMember",
     "checked_folds",
     "classifier_logits",
@@ -44,10 +49,13 @@ __all__ = [
     "hashed",
     "held_out_logits",
     "keep_workers",
+    "latex",
     "load_essays",
+    "markdown",
     "mean_pool",
     "merge_corpora",
     "most_frequent",
     "overlap",
     "to_tensors",
+    "with_margin",
 ]

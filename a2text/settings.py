@@ -4,23 +4,22 @@ import dataclasses
 import numbers
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from a2text.errors import InputError, require_choice, require_extra, several
-from a2text.members.registry import MEMBERS, PRESETS, THRIFTY_PRESETS
+from a2text.members.registry import CONFIGURABLE, EMBEDDINGS, MEMBERS, PRESETS, THRIFTY_PRESETS
 from a2text.text.options import PACKAGED, TextOptions, abusive_words
 
 if TYPE_CHECKING:
     from a2text.corpora.corpus import Corpus
 
 NO_START = "none"
-EMBEDDINGS = ("word2vec", "glove")
 
 Record = TypeVar("Record")
 
-_MAY_BE_PATHS = ("encoder", "hub", "abusive_words", "essays", "history", "from_run")
+_MAY_BE_PATHS = ("embedding", "encoder", "hub", "abusive_words", "essays", "history", "from_run")
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,8 @@ class Settings:
     Args:
         preset: "fast", "scratch", "default" or "best".
         members: Names of built-in members, in place of the preset's.
-        embedding: How word vectors are trained: "word2vec" or "glove".
-        folds: The number of cross-validation folds.
+        embedding: "word2vec" or "glove" to train word vectors, or a file of published ones.
+        folds: The number of cross-validation folds. With a dev split, 1 trains each member once.
         seed: Decides the folds and all other randomness.
         encoder: A Hugging Face name or a folder, for probe and encoder. It adds the latter.
         tuned_layers: How many of the encoder's top layers are trained. The default is 6.
@@ -44,6 +43,10 @@ class Settings:
         keep_giveaways: Keep the tags that are all but confined to one class.
         from_run: What probe and encoder start from: a run with an encoder, "general" or "none".
             The default is "general", unless it was trained on these rows.
+        seeds: How many times to train, counting up from ``seed``.
+        set: Members' options, such as ``{"a2text.learning_rate": 0.003}``.
+        configured: More of those, as a config gives them: they may be for members that the run
+            lacks, and ``set`` wins.
 
     Raises:
         InputError: If a name is unknown or a number is out of range.
@@ -66,20 +69,28 @@ class Settings:
     history: str | None = None
     keep_giveaways: bool = False
     from_run: str | None = None
+    seeds: int = 1
+    set: Any = field(default=None, hash=False)
+    configured: Any = field(default=None, hash=False)
 
     def __post_init__(self) -> None:
         for name in _MAY_BE_PATHS:
             if isinstance(value := getattr(self, name), os.PathLike):
                 object.__setattr__(self, name, os.fspath(value))
+        if hasattr(self.abusive_words, "tolist"):
+            object.__setattr__(self, "abusive_words", tuple(several(self.abusive_words)))
         listed = [name for part in several(self.members) for name in str(part).split(",")]
         object.__setattr__(self, "members", tuple(name.strip() for name in listed))
-        for name in ("folds", "seed", "tuned_layers"):
+        for name in ("set", "configured"):
+            object.__setattr__(self, name, flat_options(getattr(self, name)))
+        for name in ("folds", "seed", "seeds", "tuned_layers"):
             if isinstance(value := getattr(self, name), numbers.Integral):
                 object.__setattr__(self, name, int(value))
             elif value is not None or name != "tuned_layers":
                 raise InputError(f"{name} must be a whole number; got {value!r}.")
         require_choice("preset", self.preset, PRESETS)
-        require_choice("embedding", self.embedding, EMBEDDINGS)
+        if not {".", os.sep} & set(str(self.embedding)) and not Path(str(self.embedding)).is_file():
+            require_choice("embedding", self.embedding, EMBEDDINGS)
         for name in several(self.members):
             require_choice("member", name, MEMBERS)
             if MEMBERS[name].preset is None and not getattr(self, name):
@@ -90,14 +101,15 @@ class Settings:
             raise InputError(f"--tuned-layers must be at least 1; got {self.tuned_layers}.")
         if self.encoder and self.from_run not in (None, NO_START):
             raise InputError("--from brings its own encoder, so leave --encoder out.")
-        if self.folds < 2:
-            raise InputError(f"Validation needs at least 2 folds; got {self.folds}.")
-        if not 0 <= self.seed < 2**31:
-            raise InputError(f"The seed must be from 0 to {2**31 - 1}; got {self.seed}.")
+        for name in ("folds", "seeds"):
+            if getattr(self, name) < 1:
+                raise InputError(f"--{name} must be at least 1; got {getattr(self, name)}.")
+        if not 0 <= self.seed <= 2**31 - self.seeds:
+            raise InputError(f"The seed must be from 0 to {2**31 - self.seeds}; got {self.seed}.")
 
     def member_names(self, roles: Collection[str]) -> list[str]:
         """The members to train on a corpus that has these ``roles``, cheapest first."""
-        given = self._given()
+        given = self.changes().keys()
         names, asked = [], several(self.members)
         for name, entry in MEMBERS.items():
             if name in asked and not entry.suits(roles):
@@ -114,6 +126,21 @@ class Settings:
                 raise InputError(f"--{flag} is for the member {name}, which this run lacks.")
         return names
 
+    def options_of(self, member: str) -> dict[str, Any]:
+        """The options that were given for ``member``, unchecked."""
+        given, prefix = self.configured | self.set, f"{member}."
+        return {k.removeprefix(prefix): v for k, v in given.items() if k.startswith(prefix)}
+
+    def require_members(self, names: Collection[str]) -> None:
+        """Refuse an option of an unknown member, or one in ``set`` for none of ``names``."""
+        for key in self.configured | self.set:
+            member = key.partition(".")[0]
+            require_choice("member", member, dict.fromkeys([*CONFIGURABLE, *names]))
+            if key in self.set and member in MEMBERS and member not in names:
+                raise InputError(
+                    f"{key} is an option of the member {member}, which this run lacks."
+                )
+
     def on_trial(self, names: Iterable[str]) -> list[str]:
         """Those of ``names`` that may be stopped early: the preset's, and not asked for."""
         # With two folds, a trial would only make the second wait for the first.
@@ -126,7 +153,7 @@ class Settings:
             if not (
                 entry.is_core
                 or entry.is_in("fast")
-                or self._given() & set(entry.settings) - {"from_run"}
+                or self.changes().keys() & set(entry.settings) - {"from_run"}
             )
         ]
 
@@ -134,8 +161,10 @@ class Settings:
         """Whether a run can go on without the member ``name``, if its model cannot be fetched."""
         return MEMBERS[name].is_core and not self.members and not self.encoder
 
-    def _given(self) -> set[str]:
-        return {f.name for f in fields(self) if getattr(self, f.name) != f.default}
+    def changes(self) -> dict[str, Any]:
+        """The fields that differ from their defaults."""
+        usual = vars(Settings())
+        return {name: value for name, value in vars(self).items() if value != usual[name]}
 
     def text_options(self, corpus: "Corpus | None" = None) -> TextOptions:
         """How members read the text of ``corpus``. This reads any file of abusive words."""
@@ -149,10 +178,29 @@ class Settings:
             name: str(Path(value).resolve())
             for name in _MAY_BE_PATHS
             if isinstance(value := getattr(self, name), str)
-            and value not in ("", PACKAGED, NO_START)
+            and value not in ("", PACKAGED, NO_START, *EMBEDDINGS)
             and Path(value).exists()
         }
         return dataclasses.asdict(self) | paths
+
+
+def flat_options(given: Any) -> dict[str, Any]:
+    """Options by ``member.option``, from such a dict, a dict of dicts, or ``KEY=VALUE`` strings."""
+    if not isinstance(given, Mapping):
+        pairs = [str(one).partition("=") for one in several(given)]
+        given = {key.strip(): value.strip() if sign else None for key, sign, value in pairs}
+    flat: dict[str, Any] = {}
+    for key, value in given.items():
+        if isinstance(value, Mapping):
+            flat |= flat_options({f"{key}.{option}": one for option, one in value.items()})
+        elif value is None or not all(str(key).partition(".")):
+            raise InputError(
+                f"An option is given as MEMBER.OPTION=VALUE; got {key!r:.60}. "
+                "'a2text members' lists them."
+            )
+        else:
+            flat[key.replace("-", "_")] = value.tolist() if hasattr(value, "tolist") else value
+    return flat
 
 
 def from_options(kind: type[Record], options: Mapping[str, Any]) -> Record:

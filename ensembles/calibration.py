@@ -4,19 +4,25 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from ensembles.weights import Weights, unit_weights
+
 _RIDGE = 0.5
 # The share of the rarer class by which the number of flagged rows may be off.
 _LEEWAY = 0.05
 _MAX_GAIN = 1.3
 
 
-def log_loss(logits: np.ndarray, truth: np.ndarray) -> float:
-    """The summed cross-entropy."""
+def log_loss(logits: np.ndarray, truth: np.ndarray, row_weights: Weights = None) -> float:
+    """The cross-entropy of ``logits`` for ``truth``, summed with any ``row_weights``."""
     softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
-    return float(softplus.sum() - logits @ truth)
+    if row_weights is None:
+        return float(softplus.sum() - logits @ truth)
+    return float((softplus - logits * truth) @ unit_weights(row_weights, len(truth)))
 
 
-def fit_logistic(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, float]:
+def fit_logistic(
+    scores: np.ndarray, truth: np.ndarray, row_weights: Weights = None
+) -> tuple[np.ndarray, float]:
     """Weights and bias of a logistic regression whose weights cannot be negative.
 
     A score that works only upside down reflects how the folds were cut, not skill. With one
@@ -25,11 +31,12 @@ def fit_logistic(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, flo
     centre, scale = scores.mean(0), scores.std(0) + 1e-3
     design = np.column_stack([(scores - centre) / scale, np.ones(len(truth))])
     ridge = np.append(np.full(scores.shape[1], _RIDGE), 1e-3)
+    counts = unit_weights(row_weights, len(truth))
 
     def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
         logits = design @ weights
-        loss = log_loss(logits, truth) + ridge @ weights**2 / 2
-        gradient = (expit(logits) - truth) @ design + ridge * weights
+        loss = log_loss(logits, truth, row_weights) + ridge @ weights**2 / 2
+        gradient = (counts * (expit(logits) - truth)) @ design + ridge * weights
         return loss / len(truth), gradient / len(truth)
 
     bounds = [(0, None)] * scores.shape[1] + [(None, None)]
@@ -50,13 +57,19 @@ def averaging_gain(logits: np.ndarray, truth: np.ndarray, noise: float) -> tuple
     return float(slope), float((1 - slope) * (sides[0].mean() + sides[1].mean()) / 2)
 
 
-def choose_threshold(probability: np.ndarray, truth: np.ndarray) -> float:
+def choose_threshold(
+    probability: np.ndarray, truth: np.ndarray, row_weights: Weights = None
+) -> float:
     """The threshold nearest one half that flags about as many rows as ``truth`` has positives."""
-    positives = int(truth.sum())
+    counts, order = unit_weights(row_weights, len(truth)), np.argsort(-probability, kind="stable")
+    positives = round(counts @ truth)
     rarer = min(positives, len(truth) - positives)
     leeway = int(max(np.sqrt(rarer), _LEEWAY * rarer)) if rarer > 1 else 0
-    ranked = np.concatenate([[1.0], np.sort(probability)[::-1], [0.0]])
+    ranked = np.concatenate([[1.0], probability[order], [0.0]])
+    flagged = np.searchsorted(
+        counts[order].cumsum(), np.array([positives - leeway, positives + leeway]) + 1e-6
+    )
     # Halfway between the last row that is flagged and the first that is not.
-    highest, lowest = (ranked[n : n + 2].mean() for n in (positives - leeway, positives + leeway))
+    highest, lowest = (ranked[n : n + 2].mean() for n in flagged)
     # A model that gives all rows one score can only flag all of them or none.
     return 0.5 if ranked[1] - ranked[-2] < 1e-6 else float(np.clip(0.5, lowest, highest))

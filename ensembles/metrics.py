@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
-METRICS = ("accuracy", "roc_auc", "precision", "recall", "f1", "ece")
+from ensembles.weights import Weights, unit_weights, weights_of
+
+# Those that have intervals and tests.
+RANKED = ("accuracy", "roc_auc", "precision", "recall", "f1")
+METRICS = (*RANKED, "ece")
 PAIRWISE = "pairwise_accuracy"
 CALIBRATION_BINS = 10
 
@@ -22,14 +25,21 @@ def as_booleans(values: Any, name: str = "truth") -> np.ndarray:
     return array.astype(bool, copy=False)
 
 
-def roc_auc(truth: np.ndarray, scores: np.ndarray) -> float | None:
+def share_below(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each of the ``scores``, the share of the ``weights`` on lower ones. A tie counts half."""
+    place = np.unique(scores, return_inverse=True)[1]
+    tied = np.bincount(place, weights)
+    return (tied.cumsum() - tied / 2)[place] / tied.sum()
+
+
+def roc_auc(truth: np.ndarray, scores: np.ndarray, weights: Weights = None) -> float | None:
     """The area under the ROC curve of ``scores``, or None if ``truth`` has one class only."""
-    truth, scores = as_booleans(truth), np.asarray(scores)
-    positives, negatives = truth.sum(), (~truth).sum()
-    if not positives or not negatives:
+    truth = as_booleans(truth)
+    if truth.all() or not truth.any():
         return None
-    wins = rankdata(scores.astype(np.float64))[truth].sum() - positives * (positives + 1) / 2
-    return float(wins / positives / negatives)
+    counts = unit_weights(weights, len(truth))
+    beaten = share_below(np.asarray(scores, np.float64), counts * ~truth)
+    return float(np.average(beaten[truth], weights=counts[truth]))
 
 
 def pairwise_scores(
@@ -43,60 +53,69 @@ def pairwise_scores(
     return {PAIRWISE: float(wins.mean()) if len(wins) else None, "pairs": len(wins)}
 
 
-def calibration_error(truth: np.ndarray, probability: np.ndarray) -> float:
-    """The mean gap between probability and frequency, over equal-width bins."""
+def _binned(truth: np.ndarray, probability: np.ndarray, weights: Weights) -> np.ndarray:
+    """For each bin that has rows: their weight, their summed probability and their positives."""
     truth, probability = as_booleans(truth), np.asarray(probability)
     bins = np.minimum(probability * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
-    return float(np.abs(np.bincount(bins, weights=truth - probability)).sum() / len(truth))
+    counts = unit_weights(weights, len(truth))
+    sums = np.array([np.bincount(bins, counts * values) for values in (1, probability, truth)])
+    return sums[:, sums[0] > 0]
 
 
-def binary_scores(target: np.ndarray, probability: np.ndarray, decision: np.ndarray) -> Scores:
+def reliability(truth: np.ndarray, probability: np.ndarray, weights: Weights = None) -> np.ndarray:
+    """The mean ``probability`` in each of some equal-width bins, and the share of ``truth``."""
+    sums = _binned(truth, probability, weights)
+    return sums[1:] / sums[0]
+
+
+def calibration_error(truth: np.ndarray, probability: np.ndarray, weights: Weights = None) -> float:
+    """The mean gap between probability and frequency, over equal-width bins."""
+    counts, expected, found = _binned(truth, probability, weights)
+    return float(np.abs(found - expected).sum() / counts.sum())
+
+
+def binary_scores(
+    target: np.ndarray, probability: np.ndarray, decision: np.ndarray, weights: Weights = None
+) -> Scores:
+    """One label's scores, on the rows whose ``target`` is known."""
     known = np.isfinite(target)
-    truth, probability, decision = (
-        target[known] == 1,
-        probability[known],
-        as_booleans(decision[known], "decision"),
-    )
-    counts = {"rows": len(truth), "positives": int(truth.sum())}
+    truth, probability = target[known] == 1, probability[known]
+    decision, weights = as_booleans(decision[known], "decision"), weights_of(weights, known)
+    sizes = {"rows": len(truth), "positives": int(truth.sum())}
     if not len(truth):
-        return dict.fromkeys(METRICS) | counts
-    hits = (truth & decision).sum()
+        return dict.fromkeys(METRICS) | sizes
+    counts = unit_weights(weights, len(truth))
+    hits, positives, flagged = counts @ (truth & decision), counts @ truth, counts @ decision
     return {
-        "accuracy": float((truth == decision).mean()),
-        "roc_auc": roc_auc(truth, probability),
-        "precision": float(hits / max(decision.sum(), 1)),
-        "recall": float(hits / max(truth.sum(), 1)),
-        "f1": float(2 * hits / max(truth.sum() + decision.sum(), 1)),
-        "ece": calibration_error(truth, probability),
-    } | counts
+        "accuracy": float(counts @ (truth == decision) / counts.sum()),
+        "roc_auc": roc_auc(truth, probability, weights),
+        "precision": float(hits / (flagged or 1)),
+        "recall": float(hits / (positives or 1)),
+        "f1": float(2 * hits / (positives + flagged or 1)),
+        "ece": calibration_error(truth, probability, weights),
+        "base_rate": float(positives / counts.sum()),
+    } | sizes
 
 
 def scores(
-    targets: np.ndarray, probability: np.ndarray, decision: np.ndarray, labels: Sequence[str]
+    targets: np.ndarray,
+    probability: np.ndarray,
+    decision: np.ndarray,
+    labels: Sequence[str],
+    weights: Weights = None,
 ) -> Scores:
     """For several labels: the mean of each metric, and each label's own under ``labels``."""
-    each = [binary_scores(*row) for row in zip(targets.T, probability.T, decision.T, strict=True)]
+    columns = zip(targets.T, probability.T, decision.T, strict=True)
+    each = [binary_scores(*column, weights) for column in columns]
     if len(each) == 1:
         return each[0]
-    return _summarise(each, np.mean) | {
+    return summarise(each, np.mean) | {
         "rows": int(np.isfinite(targets).any(1).sum()),
         "labels": dict(zip(labels, each, strict=True)),
     }
 
 
-def cross_validated_scores(
-    targets: np.ndarray,
-    probability: np.ndarray,
-    decision: np.ndarray,
-    labels: Sequence[str],
-    folds: np.ndarray,
-) -> Scores:
-    """Scores over all rows, and under ``spread`` their standard deviation across folds."""
-    masks = [folds == fold for fold in np.unique(folds)]
-    each = [scores(targets[rows], probability[rows], decision[rows], labels) for rows in masks]
-    return scores(targets, probability, decision, labels) | {"spread": _summarise(each, np.std)}
-
-
-def _summarise(parts: list[Scores], statistic: Any) -> Scores:
+def summarise(parts: Sequence[Scores], statistic: Any) -> Scores:
+    """The ``statistic`` of each metric, over those ``parts`` that define it."""
     defined = {name: [part[name] for part in parts if part[name] is not None] for name in METRICS}
     return {name: float(statistic(found)) if found else None for name, found in defined.items()}

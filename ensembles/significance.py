@@ -4,12 +4,14 @@ For AUC this is DeLong's method. Influences are summed within groups, so that co
 do not count as independent evidence.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import norm, rankdata
+from scipy.stats import norm
 
-from ensembles.metrics import as_booleans
+from ensembles.metrics import as_booleans, share_below
+from ensembles.weights import Weights, unit_weights, weights_of
 
 
 @dataclass(frozen=True)
@@ -47,45 +49,80 @@ def paired_p(first: Estimate, second: Estimate, groups: np.ndarray | None = None
     )
 
 
-def auc_estimate(truth: np.ndarray, scores: np.ndarray) -> Estimate:
+def auc_estimate(truth: np.ndarray, scores: np.ndarray, weights: Weights = None) -> Estimate:
     """The AUC of ``scores`` for ``truth``, which is booleans or 0 and 1."""
-    truth, scores = as_booleans(truth), np.asarray(scores)
-    ranks, influence = rankdata(scores.astype(np.float64)), np.zeros(len(truth))
-    beaten = (ranks[truth] - rankdata(ranks[truth])) / (~truth).sum()
-    beating = 1 - (ranks[~truth] - rankdata(ranks[~truth])) / truth.sum()
-    for side, shares in ((truth, beaten), (~truth, beating)):
-        influence[side] = (shares - shares.mean()) / len(shares)
-    return Estimate(float(beaten.mean()), influence)
+    truth, scores = as_booleans(truth), np.asarray(scores, np.float64)
+    counts = unit_weights(weights, len(truth))
+    wins = _ratio(counts * truth * share_below(scores, counts * ~truth), counts * truth)
+    losses = _ratio(counts * ~truth * share_below(scores, counts * truth), counts * ~truth)
+    return Estimate(wins.value, wins.influence - losses.influence)
 
 
 def _ratio(above: np.ndarray, below: np.ndarray) -> Estimate:
-    total = max(below.sum(), 1)
+    total = below.sum() or 1
     value = above.sum() / total
     return Estimate(float(value), (above - value * below) / total)
 
 
-def _class_estimates(truth: np.ndarray, decision: np.ndarray) -> dict[str, Estimate]:
-    hits = (truth & decision).astype(np.float64)
+def _class_estimates(
+    truth: np.ndarray, decision: np.ndarray, counts: np.ndarray
+) -> dict[str, Estimate]:
+    hits = counts * (truth & decision)
     return {
-        "precision": _ratio(hits, decision),
-        "recall": _ratio(hits, truth),
-        "f1": _ratio(2 * hits, truth.astype(int) + decision),
+        "precision": _ratio(hits, counts * decision),
+        "recall": _ratio(hits, counts * truth),
+        "f1": _ratio(2 * hits, counts * truth + counts * decision),
     }
 
 
-def estimates(truth: np.ndarray, scores: np.ndarray, decision: np.ndarray) -> dict[str, Estimate]:
+def share_estimate(marked: np.ndarray, weights: Weights = None) -> Estimate:
+    """The share of the rows that are ``marked``."""
+    counts = unit_weights(weights, len(marked))
+    return _ratio(counts * marked, counts)
+
+
+def estimates(
+    truth: np.ndarray, scores: np.ndarray, decision: np.ndarray, weights: Weights = None
+) -> dict[str, Estimate]:
     """The positive class's metrics, and as ``weighted_f1`` and so on, both classes' by size."""
     truth, decision = as_booleans(truth), as_booleans(decision, "decision")
-    positive, negative = _class_estimates(truth, decision), _class_estimates(~truth, ~decision)
-    share = truth.mean()
+    counts, share = unit_weights(weights, len(truth)), share_estimate(truth, weights)
+    positive = _class_estimates(truth, decision, counts)
+    negative = _class_estimates(~truth, ~decision, counts)
     weighted = {
         f"weighted_{name}": Estimate(
-            float(share * one.value + (1 - share) * negative[name].value),
-            share * one.influence
-            + (1 - share) * negative[name].influence
-            + (one.value - negative[name].value) * (truth - share) / len(truth),
+            float(share.value * one.value + (1 - share.value) * negative[name].value),
+            share.value * one.influence
+            + (1 - share.value) * negative[name].influence
+            + (one.value - negative[name].value) * share.influence,
         )
         for name, one in positive.items()
     }
-    accuracy = _ratio((truth == decision).astype(np.float64), np.ones(len(truth)))
-    return {"accuracy": accuracy, "roc_auc": auc_estimate(truth, scores), **positive, **weighted}
+    return {
+        "accuracy": share_estimate(truth == decision, weights),
+        "roc_auc": auc_estimate(truth, scores, weights),
+        **positive,
+        **weighted,
+    }
+
+
+def mean_estimate(parts: Sequence[Estimate]) -> Estimate:
+    """The mean of several estimates on the same rows."""
+    influence = np.mean([part.influence for part in parts], 0)
+    return Estimate(float(np.mean([part.value for part in parts])), influence)
+
+
+def label_estimates(
+    targets: np.ndarray, probability: np.ndarray, decision: np.ndarray, weights: Weights = None
+) -> dict[str, Estimate]:
+    """Each metric's mean over the labels that have both classes. Empty if none has."""
+    each: dict[str, list[Estimate]] = {}
+    for target, scores, flags in zip(targets.T, probability.T, decision.T, strict=True):
+        known = np.isfinite(target)
+        if len(np.unique(target[known])) == 2:
+            own = estimates(target[known], scores[known], flags[known], weights_of(weights, known))
+            for name, estimate in own.items():
+                influence = np.zeros(len(target))
+                influence[known] = estimate.influence
+                each.setdefault(name, []).append(Estimate(estimate.value, influence))
+    return {name: mean_estimate(parts) for name, parts in each.items()}

@@ -11,13 +11,12 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from a2text import research
-from a2text.research import A2TextNet, Corpus, Fold, State
-from ensembles.combining import cross_fitted_predictions
+from a2text.research import A2TextNet, Corpus, Fold, Row, State, with_margin
 from ensembles.metrics import roc_auc
 from ensembles.significance import auc_estimate
+from ensembles.tasks import LABELS
 from experiments.kit.experiment import Experiment, Models
 from experiments.kit.launching import launcher
-from experiments.kit.tables import Row, with_margin
 
 CORPORA, SEEDS = ("headlines", "ghosh", "reddit"), 5
 FAMILIES = {
@@ -120,7 +119,9 @@ def without_each_member(experiment: Experiment, names: Sequence[str]) -> None:
         whole = auc_estimate(truth, arrays["probability"][:, 0])
         for member in members:
             rest = np.stack([arrays[f"logits_{other}"] for other in members if other != member], 2)
-            probability = cross_fitted_predictions(rest, arrays["targets"], arrays["fold"])[0]
+            probability = LABELS.cross_fitted_predictions(rest, arrays["targets"], arrays["fold"])[
+                0
+            ]
             change = auc_estimate(truth, probability[:, 0]) - whole
             cell = with_margin(change.value, change.margin(arrays["group"]))
             rows.setdefault(member, {"without": member})[f"{name} change"] = cell

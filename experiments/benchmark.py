@@ -9,15 +9,14 @@ from matplotlib.figure import Figure
 
 import a2text
 from a2text import research
-from a2text.research import Corpus
-from ensembles.combining import cross_fitted_predictions
+from a2text.research import Corpus, Row, latex, with_margin
 from ensembles.metrics import roc_auc
 from ensembles.significance import estimates, paired_p
+from ensembles.tasks import LABELS
 from experiments.kit.baselines import classical_baselines
 from experiments.kit.experiment import Experiment, Models
 from experiments.kit.launching import launcher
 from experiments.kit.neural_baselines import Dense, Gru, Lstm, ReleasedA2Text
-from experiments.kit.tables import Row, latex, with_margin
 
 CORPORA = ("headlines", "riloff", "ghosh", "reddit")
 OF_A_CLASS = ("precision", "recall", "f1")
@@ -51,7 +50,9 @@ def leaky_aucs(experiment: Experiment, name: str, rivals: Models, members: list[
     )
     scores = {model: z[held] for model, z in logits.items()}
     together, targets = np.stack([scores[member] for member in members], 2), corpus.targets[held]
-    scores["stack"] = cross_fitted_predictions(together, targets, np.arange(held.sum()) % 5)[0]
+    scores["stack"] = LABELS.cross_fitted_predictions(together, targets, np.arange(held.sum()) % 5)[
+        0
+    ]
     return {model: roc_auc(targets[:, 0] == 1, z[:, 0]) for model, z in scores.items()}
 
 

@@ -10,13 +10,12 @@ from sklearn.svm import LinearSVC
 
 import a2text
 from a2text import research
-from a2text.research import Cascade, Corpus, Fields, Fold, SideNetwork, State
-from ensembles.combining import cross_fitted_predictions
+from a2text.research import Cascade, Corpus, Fields, Fold, Row, SideNetwork, State
 from ensembles.metrics import PAIRWISE, binary_scores, pairwise_scores
+from ensembles.tasks import LABELS
 from experiments.kit.baselines import bag_of_words
 from experiments.kit.experiment import Experiment, Models
 from experiments.kit.launching import launcher
-from experiments.kit.tables import Row
 
 CNN = Cascade(roles=())
 
@@ -125,7 +124,7 @@ def study(experiment: Experiment) -> None:
                 score_row(
                     n,
                     scored,
-                    *cross_fitted_predictions(z[held, :, None], scored.targets, folds[held]),
+                    *LABELS.cross_fitted_predictions(z[held, :, None], scored.targets, folds[held]),
                 )
                 for n, z in logits.items()
             ],

@@ -13,12 +13,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 
 from a2text import research
-from a2text.research import Corpus
+from a2text.research import Corpus, Row
 from ensembles.metrics import binary_scores
 from experiments.kit.baselines import word_tfidf
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
-from experiments.kit.tables import Row
 
 WIDTH, CLUSTERS, TRIED = 200, 15, (2, 4, 7, 10, 15, 20, 30)
 # With far fewer, the vectors of short comments all still point one way.

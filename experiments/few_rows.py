@@ -6,10 +6,10 @@ import functools
 import numpy as np
 
 import a2text
+from a2text.research import Row
 from ensembles.metrics import calibration_error, roc_auc
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
-from experiments.kit.tables import Row
 
 HELD_OUT_ROWS = 2000
 # Each corpus with its numbers of training rows. The seed grows by one from corpus to corpus.

@@ -16,7 +16,7 @@ from a2text.members import probe
 from a2text.members.base import Setup
 from a2text.members.starts import Start
 from a2text.pretrained.loading import DEFAULT_ENCODER
-from a2text.research import Corpus, Fold
+from a2text.research import Corpus, Fold, Row
 from a2text.store import general_file, layout
 from a2text.text.fields import TextPipeline, corpus_fields
 from a2text.training.workers import open_workers
@@ -26,7 +26,6 @@ from experiments.kit import general_model
 from experiments.kit.baselines import ngram_tfidf
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
-from experiments.kit.tables import Row
 
 # Each model, by the sources that it is built without, and the corpora that it is then tried on.
 LEFT_OUT = {

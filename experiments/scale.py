@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from a2text.research import Corpus
+from a2text.research import Corpus, Row
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
-from experiments.kit.tables import Row
 from experiments.kit.timing import A2TEXT, export_megabytes, watch
 
 

@@ -17,12 +17,11 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from threadpoolctl import threadpool_limits
 
 import a2text
-from a2text.research import Corpus
+from a2text.research import Corpus, Row
 from experiments.kit.baselines import WORDS_AND_MARKS, ngram_tfidf
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
 from experiments.kit.profile import fit_seconds, stage_seconds
-from experiments.kit.tables import Row
 from experiments.kit.timing import A2TEXT, export_megabytes, seconds, watch
 
 Scorer = Callable[[list[str]], Any]

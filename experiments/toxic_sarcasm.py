@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from a2text.research import Row
 from ensembles.metrics import binary_scores, roc_auc
 from ensembles.significance import auc_estimate, paired_p
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
-from experiments.kit.tables import Row
 from experiments.kit.two_corpora import ENCODER_ROWS, SOURCES, TwoCorpora
 
 IDENTITY_TERMS = r"\b(?:gay|lesbian|homosexual|black|muslim|jew|jewish)s?\b"

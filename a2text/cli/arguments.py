@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from a2text.errors import InputError
-from a2text.members.registry import MEMBERS, PRESETS
-from a2text.settings import EMBEDDINGS
+from a2text.members.registry import EMBEDDINGS, MEMBERS, PRESETS
 from a2text.text.options import PACKAGED
 from a2text.version import __version__
 
@@ -22,7 +21,7 @@ class _Once(argparse.Action):
     """By default, argparse would drop all but the last of a repeated column."""
 
     def __call__(self, parser: Any, found: Any, value: Any, option: str | None = None) -> None:
-        if getattr(found, self.dest) not in (None, value):
+        if getattr(found, self.dest, None) not in (None, value):
             parser.error(f"{option} may be given only once")
         setattr(found, self.dest, value)
 
@@ -41,12 +40,13 @@ def _add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None
     )
     group.add_argument("--author", action=_Once, metavar="COL")
     group.add_argument("--forum", action=_Once, metavar="COL")
-    group.add_argument("--encoding", default="utf-8", metavar="NAME", help="default: utf-8")
+    group.add_argument(
+        "--encoding", default=argparse.SUPPRESS, metavar="NAME", help="default: utf-8"
+    )
     if labelled:
         group.add_argument(
             "--label",
             action="append",
-            default=[],
             dest="labels",
             metavar="COL",
             help="may be repeated",
@@ -60,40 +60,51 @@ def _add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None
         group.add_argument(
             "--group", action=_Once, metavar="COL", help="rows that share it stay in one fold"
         )
+        group.add_argument("--weight", action=_Once, metavar="COL", help="how much each row counts")
 
 
 def _add_overwrite(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier output")
 
 
-def _add_json(parser: argparse.ArgumentParser) -> None:
+def _add_json(parser: Any) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
-def build_parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="a2text", description="Train, test and export sarcasm models.")
-    parser.add_argument("--version", action="version", version=f"a2text {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-
-    def command(name: str, summary: str, on_run: bool = True) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=summary)
-        if on_run:
-            added.add_argument("run", type=Path, metavar="RUN", help="a run's folder, or general")
-        return added
-
-    train = command("train", "train a stack, or resume an unfinished one", on_run=False)
-    train.add_argument("data", nargs="+", metavar="DATA", help=_DATA)
-    train.add_argument("--out", type=Path, required=True, metavar="RUN", help="the run's folder")
-    _add_overwrite(train)
-    _add_reading(train)
-    model = train.add_argument_group("model")
-    model.add_argument("--preset", default="default", metavar="|".join(PRESETS))
+def _add_training(parser: argparse.ArgumentParser, time_limit: str) -> None:
+    """An option that is not given stays out of the result, so that a config can fill it in."""
+    parser.add_argument("data", nargs="*", metavar="DATA", help=_DATA)
+    parser.add_argument(
+        "--config", action=_Once, metavar="FILE.toml", help="options, or a study's name"
+    )
+    _add_overwrite(parser)
+    _add_reading(parser)
+    splits = parser.add_argument_group("official splits")
+    splits.add_argument(
+        "--dev",
+        action=_Once,
+        metavar="DATA",
+        help="for early stopping, the combiner and the threshold",
+    )
+    splits.add_argument("--test", action=_Once, metavar="DATA", help="scored once, at the end")
+    for split in ("dev", "test"):
+        splits.add_argument(f"--{split}-label-file", action=_Once, metavar="FILE")
+    model = parser.add_argument_group("model")
+    model.add_argument("--preset", metavar="|".join(PRESETS), help="default: default")
     model.add_argument(
         "--members", type=_names, action="extend", metavar="A,B", help=", ".join(MEMBERS)
     )
-    model.add_argument("--embedding", default="word2vec", metavar="|".join(EMBEDDINGS))
-    model.add_argument("--folds", type=int, default=5, metavar="N", help="default: 5")
-    model.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    model.add_argument(
+        "--set", action="append", metavar="MEMBER.OPTION=VALUE", help="see 'a2text members'"
+    )
+    model.add_argument(
+        "--embedding", metavar="|".join([*EMBEDDINGS, "FILE"]), help="default: word2vec"
+    )
+    model.add_argument("--folds", type=int, metavar="N", help="default: 5; with --dev, may be 1")
+    model.add_argument("--seed", type=int, metavar="N", help="default: 0")
+    model.add_argument(
+        "--seeds", type=int, metavar="N", help="train N times, for a mean and deviation"
+    )
     model.add_argument(
         "--abusive-words", metavar=f"{PACKAGED}|FILE", help="fold them into one token"
     )
@@ -101,22 +112,60 @@ def build_parser() -> argparse.ArgumentParser:
     model.add_argument(
         "--keep-giveaways", action="store_true", help="keep tags that give a label away"
     )
-    pretrained = train.add_argument_group("pretrained models")
+    pretrained = parser.add_argument_group("pretrained models")
     pretrained.add_argument("--encoder", metavar="NAME", help="a Hugging Face name or a folder")
     pretrained.add_argument(
         "--from", dest="from_run", metavar="RUN", help="start from its encoder; general or none"
     )
     pretrained.add_argument("--tuned-layers", type=int, metavar="N", help="the top N; default: 6")
     pretrained.add_argument("--hub", metavar="HANDLE", help="a TensorFlow Hub text embedding")
-    context = train.add_argument_group("context")
+    context = parser.add_argument_group("context")
     context.add_argument("--no-context", action="store_true", help="ignore a corpus's own context")
     context.add_argument("--essays", metavar="FILE", help="Big Five essays, for cascade")
-    context.add_argument("--essays-encoding", default="utf-8", metavar="NAME")
+    context.add_argument("--essays-encoding", metavar="NAME")
     context.add_argument("--history", metavar="FILE", help="unlabelled comments, for cascade")
-    work = train.add_argument_group("work")
+    work = parser.add_argument_group("work")
     work.add_argument("--jobs", type=int, metavar="N", help="default: one a core, up to 8")
     work.add_argument("--scheduler", metavar="ADDRESS", help="train on this Dask cluster")
-    work.add_argument("--time-limit", type=float, metavar="SECONDS", help="skip what does not fit")
+    work.add_argument("--time-limit", type=float, metavar="SECONDS", help=time_limit)
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="a2text", description="Train, test and export sarcasm models.")
+    parser.add_argument("--version", action="version", version=f"a2text {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(
+        name: str, summary: str, on_run: bool = True, absent: Any = None
+    ) -> argparse.ArgumentParser:
+        added = commands.add_parser(
+            name, help=summary, description=summary, argument_default=absent
+        )
+        if on_run:
+            added.add_argument("run", type=Path, metavar="RUN", help="a run's folder, or general")
+        return added
+
+    train = command("train", "train a stack, or resume an unfinished one", False, argparse.SUPPRESS)
+    train.add_argument("--out", type=Path, required=True, metavar="RUN", help="the run's folder")
+    _add_training(train, "skip what does not fit")
+
+    tune = command("tune", "search for better options", False, argparse.SUPPRESS)
+    tune.add_argument("--out", type=Path, required=True, metavar="DIR", help="gets best.toml")
+    tune.add_argument("--trials", type=int, metavar="N", help="default: 30, or to the time limit")
+    _add_training(tune, "for the whole search")
+
+    members = command("members", "list the members, and their options for --set", on_run=False)
+    members.add_argument("names", nargs="*", metavar="MEMBER", help="default: all")
+    _add_json(members)
+
+    compare = command("compare", "compare runs, with intervals and paired tests", on_run=False)
+    compare.add_argument("runs", nargs="+", metavar="RUN")
+    compare.add_argument("--data", metavar="DATA", help="default: their out-of-fold rows")
+    compare.add_argument("--metric", metavar="NAME", help="the one to test; default: roc_auc")
+    formats = compare.add_mutually_exclusive_group()
+    _add_json(formats)
+    formats.add_argument("--latex", action="store_true", help="print a LaTeX table")
+    _add_reading(compare)
 
     predict = command("predict", "add a probability and a prediction to every row")
     predict.add_argument("file", metavar="FILE", help="a table or plain lines; - for stdin")

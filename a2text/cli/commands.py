@@ -5,8 +5,12 @@ import logging
 import os
 import sys
 from argparse import Namespace
+from typing import Any
 
+from a2text.config import with_config
 from a2text.corpora.columns import CONTEXT, Columns
+from a2text.errors import require_choice
+from a2text.members.registry import CONFIGURABLE
 from a2text.runtime.terminal import printable
 from a2text.settings import Settings, from_options
 
@@ -21,27 +25,78 @@ def _columns(arguments: Namespace) -> Columns:
     return from_options(Columns, vars(arguments))
 
 
-def train(arguments: Namespace) -> None:
-    settings = from_options(Settings, vars(arguments))
+def _request(arguments: Namespace) -> dict[str, Any]:
+    """The arguments that ``train`` and ``tune`` share."""
+    options = with_config(vars(arguments))
+    settings = from_options(Settings, options)
 
     import psutil
 
-    from a2text.corpora.loading import load_corpus
+    from a2text.training.splits import Splits
+
+    work = ("out", "jobs", "scheduler", "time_limit", "overwrite", "trials")
+    return {name: options[name] for name in work if name in options} | {
+        "corpus": Splits.read(options),
+        "settings": settings,
+        "started": psutil.Process().create_time(),
+        "progress": True,
+    }
+
+
+def tune(arguments: Namespace) -> None:
+    request = _request(arguments)
+
+    from a2text.training.tuning import tuning
+
+    found = tuning.tune(**request)
+    changed = [f"{name} = {value}" for name, value in found.options.items()]
+    _show(
+        "\n".join(changed) or "No trial gained more than its standard error, so no option changes."
+    )
+    _show(
+        f"\nAfter {len(found.trials)} trials, on rows that the search never saw:\n\n"
+        f"{found.comparison}"
+    )
+    log.info(
+        "Train on all the rows with --config %s. Its page is %s.",
+        found.config,
+        arguments.out / tuning.PAGE,
+    )
+
+
+def members(arguments: Namespace) -> None:
+    for name in arguments.names:
+        require_choice("member", name, CONFIGURABLE)
+
+    from a2text.members.listing import list_members
+    from a2text.report.tables import member_options
+
+    found = {n: one for n, one in list_members().items() if n in (arguments.names or [n])}
+    _show(json.dumps(found, indent=2) if arguments.json else member_options(found))
+
+
+def compare(arguments: Namespace) -> None:
+    from a2text.inference import comparison
+
+    found = comparison.compare(
+        arguments.runs, arguments.data, _columns(arguments), arguments.metric
+    )
+    _show(
+        json.dumps(found, indent=2)
+        if arguments.json
+        else found.latex()
+        if arguments.latex
+        else str(found)
+    )
+
+
+def train(arguments: Namespace) -> None:
+    request = _request(arguments)
+
     from a2text.report.tables import leaderboard
     from a2text.training import training
 
-    corpus = load_corpus(arguments.data, _columns(arguments))
-    run = training.train(
-        corpus.without_context() if arguments.no_context else corpus,
-        arguments.out,
-        settings,
-        jobs=arguments.jobs,
-        scheduler=arguments.scheduler,
-        time_limit=arguments.time_limit,
-        started=psutil.Process().create_time(),
-        overwrite=arguments.overwrite,
-        progress=True,
-    )
+    run = training.train(**request)
     _show(leaderboard(run.metrics, run.stack["served"]))
     report = arguments.out / "report.html"
     log.info("Saved in %s.%s", arguments.out, f" Its report is {report}." * report.exists())
@@ -87,12 +142,12 @@ def evaluate(arguments: Namespace) -> None:
 def explain(arguments: Namespace) -> None:
     from a2text.inference import explaining
     from a2text.inference.run import Run
-    from a2text.report import terminal
+    from a2text.report.explanation import explanation
 
     context = {role: getattr(arguments, role) for role in CONTEXT}
     found = explaining.explain(Run(arguments.run), arguments.text, context)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    print(json.dumps(found, indent=2) if arguments.json else terminal.explanation(found, colour))
+    print(json.dumps(found, indent=2) if arguments.json else explanation(found, colour))
 
 
 def audit(arguments: Namespace) -> None:

@@ -51,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     advice = ""
     try:
         arguments = build_parser().parse_args(argv)
-        if arguments.command == "train":
+        if arguments.command in ("train", "tune"):
             advice = " Finished work is kept: repeat the command to resume."
         from a2text.cli import commands
 

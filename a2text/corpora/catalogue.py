@@ -241,12 +241,15 @@ def is_named(source: str) -> bool:
     return False
 
 
-def open_named(source: str, given: Columns, prefer_test: bool) -> tuple[Table, Columns]:
-    """Open ``name`` or ``name:split``. Columns that the user gave win over the corpus's own."""
+def open_named(source: str, given: Columns, preferred: str) -> tuple[Table, Columns]:
+    """Open ``name`` or ``name:split``. Columns that the user gave win over the corpus's own.
+
+    A bare name is the ``preferred`` split, or else the first.
+    """
     name, _, split = source.lower().partition(":")
     entry = CORPORA[name]
-    if not split and prefer_test and "test" in entry.splits:
-        split = "test"
+    if not split and preferred in entry.splits:
+        split = preferred
     title = f"{name}:{split}" if split else name
     split = split or next(iter(entry.splits))
     require_choice(f"split of {name}", split, entry.splits)

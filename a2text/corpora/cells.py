@@ -6,12 +6,14 @@ import json
 import numbers
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+import numpy as np
 
 from a2text.corpora.columns import Indices
 from a2text.errors import InputError
-from a2text.files.table import Row, is_blank
+from a2text.files.table import Row, is_blank, is_number
 from a2text.text.patterns import MAX_TEXT_CHARACTERS, TURN_SEPARATOR
 
 # A spreadsheet turns a text such as "42" or "9:30" into one of these.
@@ -82,3 +84,18 @@ def read_inputs(name: str, rows: Iterable[Row], indices: Indices) -> dict[str, l
                 )
             inputs[role].append(text)
     return inputs
+
+
+def read_weights(where: str, cells: Sequence[Any], rows: Sequence[int]) -> np.ndarray:
+    """The weights in ``cells``, which messages say are in these ``rows`` of ``where``."""
+    weights = np.array(
+        [float(str(cell).replace(",", ".")) if is_number(cell) else np.nan for cell in cells]
+    )
+    for place in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
+        raise InputError(
+            f"{where}, row {rows[place]:,}: a weight must be a number from 0 up; "
+            f"got {cell_text(cells[place])!r:.40}."
+        )
+    if not weights.any():
+        raise InputError(f"{where}: every weight is 0.")
+    return weights

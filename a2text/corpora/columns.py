@@ -11,6 +11,8 @@ from a2text.errors import InputError, listing, several, suggestion
 from a2text.files.table import Expected, Table, name_key
 
 CONTEXT = ("parent", "author", "forum")
+# Columns about the rows, which no model reads.
+OF_ROWS = ("group", "weight")
 
 # The usual names, and then names to fall back on.
 TEXT_NAMES = (
@@ -44,6 +46,7 @@ class Columns:
         encoding: The encoding of a text file.
         negative: The negative class's value, or several. Any other value is then left out.
         label_file: A file with the label of each row, in order, or one for each source.
+        weight: A column of numbers that say how much each row counts. A 0 leaves its row out.
 
     >>> Columns(text="body", labels="ironic")
     """
@@ -58,6 +61,7 @@ class Columns:
     encoding: str = "utf-8"
     negative: Any = None
     label_file: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = None
+    weight: str | None = None
 
     def __post_init__(self) -> None:
         texts = tuple(map(str, several(self.text)))
@@ -65,7 +69,7 @@ class Columns:
             "text": texts if len(texts) > 1 else next(iter(texts), None),
             "labels": tuple(map(str, several(self.labels))),
         }
-        for role in (*CONTEXT, "group"):
+        for role in (*CONTEXT, *OF_ROWS):
             if len(names := several(getattr(self, role))) > 1:
                 raise InputError(f"--{role} takes one column; got {listing(names)}.")
             plain[role] = str(names[0]) if names else None
@@ -76,6 +80,12 @@ class Columns:
         """The column of each role of the context that is given."""
         return {role: getattr(self, role) for role in CONTEXT if getattr(self, role)}
 
+    def beside_text(self) -> dict[str, str]:
+        """The columns that are given for the context, the group and the weight."""
+        return self.context() | {
+            role: getattr(self, role) for role in OF_ROWS if getattr(self, role)
+        }
+
     def over(self, own: "Columns") -> "Columns":
         """A corpus's ``own`` columns, except where these say otherwise."""
         return dataclasses.replace(own, **{k: v for k, v in vars(self).items() if several(v)})
@@ -83,7 +93,7 @@ class Columns:
     def expected(self, remembered: Sequence[str] = (), text: Sequence[str] = ()) -> Expected:
         """What marks a header, with the names of a run's ``text`` and other ``remembered`` ones."""
         texts = _keys(*several(self.text), *text, *(name for tier in TEXT_NAMES for name in tier))
-        given = _keys(*several(self.text), *self.labels, *self.context().values(), self.group)
+        given = _keys(*several(self.text), *self.labels, *self.beside_text().values())
         labels = _keys(*(name for tier in LABEL_NAMES for name in tier))
         return Expected(texts | given | labels | _keys(*remembered), texts, given)
 

@@ -11,13 +11,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from a2text.corpora.copies import WordSets, copy_groups, families, text_keys, word_sets
+from a2text.corpora.columns import Columns
+from a2text.corpora.copies import WordSets, copy_groups, families, overlap, text_keys, word_sets
 from a2text.corpora.familiarity import profile
 from a2text.corpora.labels import Label
 from a2text.corpora.tags import giveaway_tags
 from a2text.errors import InputError, listing
 from a2text.text.patterns import DELETED, TURN_SEPARATOR
 from ensembles.folds import merge_groups
+from ensembles.tasks import LABELS, Task
+from ensembles.weights import Weights
+
+# The parts of a corpus's reading that hold for some of its rows too.
+_OF_ANY_ROWS = {field.name for field in dataclasses.fields(Columns)} | {"no_context"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,6 +34,7 @@ class Corpus:
         texts: An array of strings.
         targets: ``[rows, labels]`` of 1, 0, or NaN where a label is unknown.
         groups: A number shared by the rows that must stay in one fold.
+        weights: How much each row counts, or None if all count alike.
     """
 
     # "text", and any of "parent", "author" and "forum": arrays of strings.
@@ -36,12 +43,16 @@ class Corpus:
     labels: tuple[Label, ...]
     # One line per row: its "source", its "row" number there, its "group" (blank for none), and
     # whether it is "scored": rows that were oversampled are trained on, but would skew a score.
+    # It may also have a "weight", and say whether it is in the "dev" split.
     origins: pd.DataFrame
     # The column that each input was read from, or a list of those that were joined.
     columns: dict[str, Any]
     # The columns that play no role, for the audit.
     others: pd.DataFrame
     blanks: dict[str, int] = dataclasses.field(default_factory=dict)
+    # The options that would read just these rows again, for a run's config.
+    reading: dict[str, Any] = dataclasses.field(default_factory=dict)
+    task: Task = LABELS
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -62,6 +73,48 @@ class Corpus:
     def scored_targets(self) -> np.ndarray:
         return np.where(self.origins["scored"].to_numpy()[:, None], self.targets, np.nan)
 
+    @property
+    def weights(self) -> Weights:
+        """Each row's weight. One from a source without weights has the mean of the others."""
+        if "weight" not in self.origins or self.origins["weight"].nunique() < 2:
+            return None
+        return self.origins["weight"].fillna(self.origins["weight"].mean()).to_numpy(np.float64)
+
+    @property
+    def is_dev(self) -> np.ndarray:
+        """Which rows are of the dev split."""
+        return (
+            self.origins["dev"].to_numpy(bool)
+            if "dev" in self.origins
+            else np.zeros(len(self), bool)
+        )
+
+    @property
+    def judged_targets(self) -> np.ndarray:
+        """The targets that combiners are fitted to and scored on: any dev split's, or else all."""
+        is_judged = self.is_dev if self.is_dev.any() else ~self.is_dev
+        return np.where(is_judged[:, None], self.scored_targets, np.nan)
+
+    def training_rows(self) -> "Corpus":
+        """The rows without the dev split."""
+        return self.take(~self.is_dev) if self.is_dev.any() else self
+
+    def with_dev(self, dev: "Corpus") -> "Corpus":
+        """These rows, and then those of ``dev``. Any that copy a training row are not scored."""
+        dev = dev.labelled_as(self.labels)
+        scored = dev.origins["scored"] & ~overlap(dev.word_sets, self.word_sets)
+        shared = [role for role in self.inputs if role in dev.inputs]
+        parts = [
+            dataclasses.replace(self, origins=self.origins.assign(dev=False)),
+            dataclasses.replace(
+                dev,
+                inputs={role: dev.inputs[role] for role in shared},
+                columns=self.columns,
+                origins=dev.origins.assign(dev=True, scored=scored),
+            ),
+        ]
+        return dataclasses.replace(merge_corpora(parts), reading=self.reading)
+
     def take(self, rows: np.ndarray) -> "Corpus":
         """The rows that a mask or an array of indices picks."""
         return dataclasses.replace(
@@ -70,6 +123,7 @@ class Corpus:
             targets=self.targets[rows],
             origins=self.origins.iloc[rows].reset_index(drop=True),
             others=self.others.iloc[rows].reset_index(drop=True),
+            reading={key: value for key, value in self.reading.items() if key in _OF_ANY_ROWS},
         )
 
     def labelled_as(self, labels: Sequence[Label]) -> "Corpus":
@@ -99,7 +153,10 @@ class Corpus:
     def without_context(self) -> "Corpus":
         """The same rows, without any parent, author or forum."""
         return dataclasses.replace(
-            self, inputs={"text": self.texts}, columns={"text": self.columns["text"]}
+            self,
+            inputs={"text": self.texts},
+            columns={"text": self.columns["text"]},
+            reading=self.reading | {"no_context": True},
         )
 
     @cached_property
@@ -109,7 +166,7 @@ class Corpus:
     @cached_property
     def giveaway_tags(self) -> list[dict[str, Any]]:
         """The hashtags and bracketed tags that are all but confined to one class."""
-        return giveaway_tags(self.texts, self.targets)
+        return giveaway_tags(self.texts[~self.is_dev], self.targets[~self.is_dev])
 
     @cached_property
     def families(self) -> np.ndarray:
@@ -163,6 +220,10 @@ class Corpus:
             digest.update(json.dumps(values.tolist()).encode())
         digest.update(np.nan_to_num([self.targets, self.scored_targets], nan=-1).tobytes())
         digest.update(_codes(self.origins["group"]).tobytes())
+        if self.weights is not None:
+            digest.update(self.weights.tobytes())
+        if self.is_dev.any():
+            digest.update(self.is_dev.tobytes())
         return digest.hexdigest()
 
 
@@ -191,4 +252,5 @@ def merge_corpora(parts: Sequence[Corpus]) -> Corpus:
         columns=columns,
         others=pd.concat([part.others for part in parts], ignore_index=True, join="inner"),
         blanks={kind: sum(part.blanks[kind] for part in parts) for kind in parts[0].blanks},
+        task=parts[0].task,
     )

@@ -9,13 +9,12 @@ import pandas as pd
 from a2text.corpora.columns import CONTEXT, Chosen, Columns, Indices, input_columns
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import corpus_from_table, require_given_values
+from a2text.corpora.sources import TrainingSchema
 from a2text.errors import InputError, listing
 from a2text.files.frames import as_frame, frame_table
 from a2text.files.table import Table
 
 log = logging.getLogger(__name__)
-
-_GROUP = "a2text:group"
 
 
 def text_columns(table: Table, columns: Columns, trained: Chosen) -> Indices:
@@ -36,8 +35,17 @@ def unread_columns(table: Table, indices: Indices) -> str | None:
     return f"No model reads these columns of {table.name}: {listing(unread)}." if unread else None
 
 
-def corpus_from_frame(X: Any, y: Any, groups: Any, columns: Columns) -> Corpus:
-    """The rows of ``X`` with the labels ``y`` and any ``groups``, read as ``columns`` say.
+def corpus_from_frame(
+    X: Any,
+    y: Any,
+    groups: Any,
+    columns: Columns,
+    sample_weight: Any = None,
+    schema: TrainingSchema | None = None,
+) -> Corpus:
+    """The rows of ``X`` with the labels ``y``, read as ``columns`` say, or as in ``schema``.
+
+    ``groups`` and ``sample_weight`` have a value for each row, or are None.
 
     Columns of ``X`` that are named ``parent``, ``author`` or ``forum`` are its context.
     """
@@ -50,8 +58,11 @@ def corpus_from_frame(X: Any, y: Any, groups: Any, columns: Columns) -> Corpus:
     if warning := unread_columns(table, indices):
         log.warning("%s", warning)
     parts = {"X": frame.iloc[:, [i for places in indices.values() for i in places]], "y": labels}
-    if groups is not None:
-        parts["groups"] = as_frame(groups, "groups", _GROUP).iloc[:, :1].set_axis([_GROUP], axis=1)
+    for name, values in (("groups", groups), ("sample_weight", sample_weight)):
+        if values is not None:
+            parts[name] = (
+                as_frame(values, name, name).iloc[:, :1].set_axis([f"a2text:{name}"], axis=1)
+            )
     if len({len(part) for part in parts.values()}) > 1:
         lengths = ", ".join(f"{name} has {len(part):,}" for name, part in parts.items())
         raise InputError(f"The numbers of rows differ: {lengths}.")
@@ -59,8 +70,9 @@ def corpus_from_frame(X: Any, y: Any, groups: Any, columns: Columns) -> Corpus:
     places = iter(range(1, sum(part.shape[1] for part in parts.values()) + 1))
     roles: dict[str, Any] = {role: [next(places) for _ in found] for role, found in indices.items()}
     roles["labels"] = [next(places) for _ in labels.columns]
-    roles["group"] = next(places, None)
+    for role, name in (("group", "groups"), ("weight", "sample_weight")):
+        roles[role] = next(places) if name in parts else None
     columns = dataclasses.replace(columns, **(named | roles))
-    corpus = corpus_from_table(frame_table(pd.concat(parts.values(), axis=1), "X"), columns)
+    corpus = corpus_from_table(frame_table(pd.concat(parts.values(), axis=1), "X"), columns, schema)
     require_given_values([corpus], columns)
     return corpus

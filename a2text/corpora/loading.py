@@ -1,6 +1,7 @@
 """From a file or a corpus's name to a ``Corpus``."""
 
 import dataclasses
+import itertools
 import logging
 import os
 from collections.abc import Iterator, Sequence
@@ -9,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from a2text.corpora.cells import cell_text, read_inputs
+from a2text.corpora.cells import cell_text, read_inputs, read_weights
 from a2text.corpora.columns import (
     Columns,
     chosen_names,
@@ -66,13 +67,17 @@ def load_corpus(
     for place, path in enumerate(label_files):
         opened[place] = with_label_file(opened[place][0], path, columns), opened[place][1]
     tables = [table for table, _ in opened]
-    for name in (*columns.labels, *columns.context().values(), *filter(None, [columns.group])):
+    for name in (*columns.labels, *columns.beside_text().values()):
         if all(find_column(table, name) is None for table in tables):
             require_column(tables[0], name)
-    parts = [corpus_from_table(t, _present(t, own), schema, need_labels) for t, own in opened]
+    parts = [
+        corpus_from_table(t, _present(t, own, schema), schema, need_labels) for t, own in opened
+    ]
     if schema is None:
         require_given_values(parts, columns)
-    return merge_corpora(_named_alike(parts))
+    can_be_read_again = all(isinstance(one, str | os.PathLike) for one in sources)
+    reading = vars(columns) | ({"data": sources} if can_be_read_again else {})
+    return dataclasses.replace(merge_corpora(_named_alike(parts)), reading=reading)
 
 
 def _open(
@@ -103,14 +108,16 @@ def _named_alike(parts: list[Corpus]) -> list[Corpus]:
     return [part.with_label_name(name) if part.label_names == [UNNAMED] else part for part in parts]
 
 
-def _present(table: Table, columns: Columns) -> Columns:
+def _present(table: Table, columns: Columns, schema: TrainingSchema | None) -> Columns:
     """Of several files, each takes those of the named columns that it has."""
     labels = tuple(name for name in columns.labels if find_column(table, name) is not None)
     if columns.labels and not labels:
         require_column(table, columns.labels[0])
-    named = columns.context() | ({"group": columns.group} if columns.group else {})
-    absent: dict[str, Any] = {r: None for r, n in named.items() if find_column(table, n) is None}
-    return dataclasses.replace(columns, labels=labels, **absent)
+    named = {**(schema.optional if schema else {}), **columns.beside_text()}
+    found: dict[str, Any] = {
+        r: None if find_column(table, n) is None else n for r, n in named.items()
+    }
+    return dataclasses.replace(columns, labels=labels, **found)
 
 
 def corpus_from_table(
@@ -160,11 +167,21 @@ def corpus_from_table(
     if columns.group:
         used.add(index := require_column(table, columns.group))
         origins["group"] = [cell_text(cell).strip().casefold() for cell in cells[index]]
+    unlabelled = has_text & np.isnan(targets).all(1) & bool(label_indices)
+    usable = has_text & ~unlabelled
+    if not usable.any():
+        raise InputError(f"{table.name} has no row with both a text and a label.")
+    if columns.weight:
+        used.add(index := require_column(table, columns.weight))
+        given = list(itertools.compress(cells[index], usable))
+        origins.loc[usable, "weight"] = read_weights(
+            table.name, given, origins["row"][usable].tolist()
+        )
+        usable &= origins["weight"].to_numpy() > 0
     others = {name: cells[i] for i, name in enumerate(table.columns) if i not in used}
     if SCORED in others:
         origins["scored"] = others.pop(SCORED)
 
-    unlabelled = has_text & np.isnan(targets).all(1) & bool(label_indices)
     blanks = {"text": ~has_text, "label": unlabelled}
     for kind, skipped in blanks.items():
         if skipped.any():
@@ -173,8 +190,6 @@ def corpus_from_table(
             log.warning(
                 "%s: skipped %d %s with no %s: %s.", table.name, count, rows_word, kind, which
             )
-    if not (has_text & ~unlabelled).any():
-        raise InputError(f"{table.name} has no row with both a text and a label.")
     return Corpus(
         inputs,
         targets,
@@ -183,4 +198,4 @@ def corpus_from_table(
         chosen,
         pd.DataFrame(others, index=origins.index, dtype=object),
         {kind: int(skipped.sum()) for kind, skipped in blanks.items()},
-    ).take(has_text & ~unlabelled)
+    ).take(usable)

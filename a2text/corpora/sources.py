@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +25,10 @@ class TrainingSchema:
 
     columns: Chosen
     labels: Sequence[Label]
+    # The columns of the group and the weight, which are read if a file has them.
+    optional: Mapping[str, str] = dataclasses.field(default_factory=dict)
+    # The split that a corpus's bare name stands for, if it has one.
+    split: str = "test"
 
 
 def open_source(
@@ -32,7 +36,9 @@ def open_source(
 ) -> tuple[Table, Columns]:
     """The table at ``source``, and the columns to read: a named corpus brings its own."""
     if catalogue.is_named(source):
-        return catalogue.open_named(source, columns, prefer_test=bool(schema and schema.labels))
+        return catalogue.open_named(
+            source, columns, schema.split if schema and schema.labels else ""
+        )
     if sarc.is_official(source):
         return sarc.open_official(Path(source)), columns.over(sarc.COLUMNS)
     schema = schema or TrainingSchema({}, ())

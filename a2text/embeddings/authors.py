@@ -9,7 +9,6 @@ from a2text.embeddings.doc2vec import train_doc2vec
 from a2text.text.context import NOBODY
 from a2text.text.ragged import Ragged
 
-WIDTH = 32
 ENOUGH_COMMENTS = 5
 _NEIGHBOURS, _MAX_LENDERS = 10, 5000
 _RIDGE = 0.1
@@ -24,8 +23,8 @@ class Owners:
             hashes[self._named], return_inverse=True, return_counts=True
         )
 
-    def doc2vec(self, words: Ragged, seed: int) -> np.ndarray:
-        return train_doc2vec(words[self._named].joined(self._owner, len(self.keys)), WIDTH, seed)
+    def doc2vec(self, words: Ragged, width: int, seed: int) -> np.ndarray:
+        return train_doc2vec(words[self._named].joined(self._owner, len(self.keys)), width, seed)
 
     def mean(self, features: np.ndarray) -> np.ndarray:
         shares = 1 / self.comments[self._owner].astype(np.float32)

@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 
 from ensembles.calibration import fit_logistic, log_loss
+from ensembles.weights import Weights, weights_of
 
 # From noisy labels to clean ones: the inverse strengths of regularisation that are tried.
 STRENGTHS = (0.2, 0.8, 2.5)
@@ -29,6 +30,7 @@ def fit_label(
     inner: np.ndarray,
     seed: int,
     strengths: Sequence[float] = STRENGTHS,
+    row_weights: Weights = None,
 ) -> tuple[np.ndarray, float]:
     """Tuned and calibrated on inner folds, so that folds agree in scale whatever each chose."""
     known = np.isfinite(target)
@@ -40,19 +42,23 @@ def fit_label(
         if _rarer(target[sample]) < _MIN_CLASS_TO_TUNE:
             continue
         held = held[:: 1 + len(held) // (2 * _MAX_ROWS_TO_SCORE)]
-        fits = _regressions(matrix, target, sample, strengths, seed)
+        fits = _regressions(matrix, target, sample, strengths, seed, row_weights)
         found = matrix[held] @ np.column_stack([w for w, _ in fits]) + [b for _, b in fits]
         scored, scores = np.concatenate([scored, held]), np.vstack([scores, found])
         if len(scored) > _MAX_ROWS_TO_SCORE / 2 or _rarer(target[scored]) >= _ENOUGH_TO_TUNE:
             break
     strength, slope, shift = strengths[len(strengths) // 2], 1.0, 0.0
     if _rarer(target[scored]) >= _MIN_CLASS_TO_TUNE:
-        truth = target[scored].astype(np.float64)
-        scalings = [fit_logistic(column[:, None], truth) for column in scores.T]
-        losses = [log_loss(z * a + b, truth) for z, (a, b) in zip(scores.T, scalings, strict=True)]
+        truth, counts = target[scored].astype(np.float64), weights_of(row_weights, scored)
+        scalings = [fit_logistic(column[:, None], truth, counts) for column in scores.T]
+        losses = [
+            log_loss(z * a + b, truth, counts) for z, (a, b) in zip(scores.T, scalings, strict=True)
+        ]
         best = int(np.argmin(losses))
         strength, slope, shift = strengths[best], float(scalings[best][0][0]), scalings[best][1]
-    weights, bias = _regressions(matrix, target, np.flatnonzero(known), (strength,), seed)[0]
+    weights, bias = _regressions(
+        matrix, target, np.flatnonzero(known), (strength,), seed, row_weights
+    )[0]
     return slope * weights, slope * bias + shift
 
 
@@ -66,11 +72,12 @@ def _regressions(
     rows: np.ndarray,
     strengths: Sequence[float],
     seed: int,
+    row_weights: Weights,
 ) -> list[tuple[np.ndarray, float]]:
     """Weights and bias at each strength. N-grams that lean to one class are penalised less."""
     size, random = np.diff(matrix.indptr)[rows].sum(), np.random.default_rng(seed)
     pieces = 1 + size // _CHUNK_VALUES
-    scale = leaning_scale(matrix, target, np.array_split(rows, pieces))
+    scale = leaning_scale(matrix, target, np.array_split(rows, pieces), row_weights)
 
     def scaled(some: np.ndarray) -> sparse.csr_array:
         features = matrix[some]
@@ -85,7 +92,7 @@ def _regressions(
             models = [
                 LogisticRegression(
                     C=c, solver="liblinear", dual=True, tol=0.1, random_state=seed
-                ).fit(features, target[rows])
+                ).fit(features, target[rows], weights_of(row_weights, rows))
                 for c in strengths
             ]
     else:
@@ -100,7 +107,9 @@ def _regressions(
             model.set_params(eta0=1e-9).partial_fit(
                 matrix[rows[:1]], target[rows[:1]], classes=[0, 1]
             )
-            model.intercept_[:] = logit(target[rows].mean())
+            model.intercept_[:] = logit(
+                np.average(target[rows], weights=weights_of(row_weights, rows))
+            )
         steps = np.linspace(1, 0, _EPOCHS * pieces, endpoint=False)
         chunks = (
             c for _ in range(_EPOCHS) for c in np.array_split(random.permutation(rows), pieces)
@@ -109,19 +118,26 @@ def _regressions(
             features = scaled(chunk)
             for model, strength in zip(models, strengths, strict=True):
                 model.set_params(eta0=step * min(_STEP * strength, _MAX_STEP))
-                model.partial_fit(features, target[chunk])
+                model.partial_fit(
+                    features, target[chunk], sample_weight=weights_of(row_weights, chunk)
+                )
     return [((m.coef_[0] * scale).astype(np.float32), float(m.intercept_[0])) for m in models]
 
 
 def leaning_scale(
-    matrix: sparse.csr_array, target: np.ndarray, chunks: list[np.ndarray]
+    matrix: sparse.csr_array,
+    target: np.ndarray,
+    chunks: list[np.ndarray],
+    row_weights: Weights = None,
 ) -> np.ndarray:
     """More for each column of ``matrix`` that leans to one class of ``target``, in ``chunks``."""
     truth = target[np.concatenate(chunks)]
     counts, share = np.zeros((2, matrix.shape[1])), (truth.sum() + 1) / (len(truth) + 2)
     for chunk in chunks:
         for count, side in zip(counts, (1, 0), strict=True):
-            count += np.bincount(matrix[chunk[target[chunk] == side]].indices, minlength=len(count))
+            some = matrix[rows := chunk[target[chunk] == side]]
+            each = None if row_weights is None else row_weights[rows].repeat(np.diff(some.indptr))
+            count += np.bincount(some.indices, each, len(count))
     rates = counts + 4 * np.array([[share], [1 - share]])
     logs = np.log(rates / rates.sum(1, keepdims=True))
     scale = (np.abs(logs[0] - logs[1]) + 0.3) ** 0.75

@@ -9,14 +9,17 @@ from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import Source, load_corpus
 from a2text.corpora.sources import TrainingSchema
 from a2text.inference.run import Run, RunLike, as_run
+from a2text.inference.scoring import scored
 from a2text.store.layout import TRAINED_ROWS
-from ensembles.metrics import Scores, pairwise_scores, scores
+from ensembles.metrics import Scores
 
 log = logging.getLogger(__name__)
 
 
-def load_for(run: Run, data: Source, columns: Columns | None = None) -> Corpus:
-    """Read labelled rows with the run's columns and label values."""
+def load_for(run: Run, data: Source | Corpus, columns: Columns | None = None) -> Corpus:
+    """The labelled rows of ``data``, read as ``columns`` say, or else as ``run`` read its own."""
+    if isinstance(data, Corpus):
+        return data.labelled_as(run.labels)
     return load_corpus(data, columns, TrainingSchema(run.columns, run.labels))
 
 
@@ -36,16 +39,13 @@ def evaluate(run: RunLike, data: Source | Corpus, columns: Columns | None = None
     >>> evaluate(run, "test.csv")["f1"]
     """
     run = as_run(run)
-    corpus = (
-        data.labelled_as(run.labels) if isinstance(data, Corpus) else load_for(run, data, columns)
-    )
+    corpus = load_for(run, data, columns)
     run.note_missing_context(corpus.inputs)
     run.note_unfamiliar(corpus.texts)
     probability = run.served(corpus.inputs)
 
     def score(targets: np.ndarray) -> Scores:
-        alone = scores(targets, probability, probability >= run.thresholds, corpus.label_names)
-        return alone | pairwise_scores(corpus.pairs, targets, probability)
+        return scored(corpus, targets, probability, run.decide(probability), intervals=True)
 
     targets = corpus.scored_targets
     if (trained_on := run.fingerprints()) is None:

@@ -10,11 +10,11 @@ from a2text.corpora.cells import read_inputs
 from a2text.corpora.columns import CONTEXT
 from a2text.errors import InputError, require_choice
 from a2text.inference.run import Run, RunLike, as_run
-
-Explanation = dict[str, Any]
+from a2text.report.explanation import Explanation
 
 # A longer text is tested in runs of words, so that the work stays linear in its length.
 _MAX_PIECES = 100
+_LEVEL = "false_discovery_rate"
 
 
 def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -> Explanation:
@@ -71,7 +71,8 @@ def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -
         }
         for i, label in enumerate(run.labels)
     }
-    return {"text": row["text"][0]} | ({"labels": found} if len(found) > 1 else found.popitem()[1])
+    whole = {"labels": found} if len(found) > 1 else found.popitem()[1]
+    return Explanation({"text": row["text"][0]} | whole)
 
 
 def _fired_signals(run: Run, text: str) -> list[dict[str, Any]]:
@@ -82,6 +83,6 @@ def _fired_signals(run: Run, text: str) -> list[dict[str, Any]]:
     from a2text.text.fields import SIGNAL_GLOSSARY, corpus_fields
 
     fired = corpus_fields(["signals"], {"text": np.array([text], object)})[SIGNAL_GLOSSARY].values()
-    return table[table["signal"].isin(fired) & (table["q"] <= FALSE_DISCOVERY_RATE)].to_dict(
-        "records"
-    )
+    options = [member["options"] for member in run.description["members"].values()]
+    level = next((one[_LEVEL] for one in options if _LEVEL in one), FALSE_DISCOVERY_RATE)
+    return table[table["signal"].isin(fired) & (table["q"] <= level)].to_dict("records")

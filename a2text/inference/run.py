@@ -39,6 +39,7 @@ from a2text.store.records import Records, model_files
 from a2text.store.rows import read_rows
 from a2text.store.scratch import Scratch
 from a2text.text.batching import map_batches
+from ensembles.tasks import LABELS
 
 log = logging.getLogger(__name__)
 
@@ -84,6 +85,7 @@ class Run:
         self.description, self.stack, self.metrics = vars(records).values()
         try:
             self._labels = records.labels()
+            self.task = LABELS
             self._columns = dict(self.description["data"]["columns"])
             self._thresholds = np.array([part["threshold"] for part in self.stack["combiners"]])
         except (KeyError, TypeError, AttributeError):
@@ -132,6 +134,19 @@ class Run:
         if len(wanted) not in (1, len(self._labels)) or not ((wanted >= 0) & (wanted <= 1)).all():
             raise InputError(f"thresholds takes one number from 0 to 1 a label; got {values!r}.")
         self._thresholds = np.resize(wanted, len(self._labels))
+
+    def decide(self, probability: np.ndarray) -> np.ndarray:
+        """The decisions for each row's ``probability``, as booleans of the same shape."""
+        return self.task.decide(probability, self.thresholds)
+
+    def other_seeds(self) -> list["Run"]:
+        """The runs of its further seeds, which are read from its folder."""
+        seeds = self.metrics.get("seeds", {}).get("values", [])[1:]
+        folders = [self.path / layout.SEEDS / str(seed) for seed in seeds]
+        if folders and not (self._folder_is_current() and all(map(Path.is_dir, folders))):
+            log.warning("%s no longer has its other seeds, so only the first is used.", self.path)
+            return []
+        return [Run(folder) for folder in folders]
 
     def out_of_fold(self) -> dict[str, np.ndarray]:
         """Arrays by training row: ``fold``, ``targets``, ``probability`` and ``decision``.
@@ -279,7 +294,7 @@ class Run:
         with new_run(Path(path), overwrite) as staging:
             files, originals = self.files(), {}
             if self._folder_is_current():
-                names = {layout.ROWS, layout.REPORT} & self.stack["checksums"].keys()
+                names = {layout.ROWS, layout.REPORT, layout.CONFIG} & self.stack["checksums"].keys()
                 originals = {n: self.path / n for n in names if (self.path / n).is_file()}
                 files |= {name: source.read_bytes() for name, source in originals.items()}
                 for name in fold_files(self.path):

@@ -10,6 +10,7 @@ from a2text.runtime.host import root_logger_kept
 from a2text.runtime.memory_folder import MemoryFolder, read_folder
 from a2text.store.layout import Files
 from a2text.text.fields import PLAIN, TextPipeline
+from ensembles.tasks import LABELS, Task
 
 
 def build_model(
@@ -18,11 +19,12 @@ def build_model(
     bias: Sequence[float],
     roles: Sequence[str],
     pipeline: TextPipeline = PLAIN,
+    task: Task = LABELS,
 ) -> Files:
     """The files of a SavedModel that takes the strings of ``roles`` through ``pipeline``.
 
     ``members`` come with their states. ``weights`` gives each one's weight for each label, and
-    ``bias`` each label's bias.
+    ``bias`` each label's bias. ``task`` turns logits into probabilities.
     """
     scorers = {name: member.scorer(states) for name, (member, states) in members.items()}
     reads = sorted({field for member, _ in members.values() for field in member.reads})
@@ -37,10 +39,10 @@ def build_model(
 
     def stack(**inputs: tf.Tensor) -> dict[str, tf.Tensor]:
         weighted = [logits * weights[name] for name, logits in member_logits(inputs).items()]
-        return {"probability": tf.sigmoid(tf.add_n(weighted) + np.array(bias, np.float32))}
+        return {"probability": task.graph_link(tf, tf.add_n(weighted) + np.array(bias, np.float32))}
 
     def each_member(**inputs: tf.Tensor) -> dict[str, tf.Tensor]:
-        return {name: tf.sigmoid(logits) for name, logits in member_logits(inputs).items()}
+        return {name: task.graph_link(tf, logits) for name, logits in member_logits(inputs).items()}
 
     signatures = {
         name: tf.function(function, autograph=False).get_concrete_function(**specs)

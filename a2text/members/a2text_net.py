@@ -11,6 +11,7 @@ from keras import layers, ops
 from a2text.features.chi_squared import FALSE_DISCOVERY_RATE, choose_signals, signal_table
 from a2text.members.base import AnalysedCorpus
 from a2text.members.network import Vectoriser
+from a2text.members.options import ZERO_OR_MORE, Search, Within
 from a2text.members.protocol import Fold, State
 from a2text.members.words import WordMember
 from a2text.networks.layers import MaxPool, PlacePool
@@ -26,12 +27,14 @@ class A2TextNet(WordMember):
 
     reads = (*WordMember.reads, "signals", *_NGRAMS)
     revision = 1
-    false_discovery_rate: Annotated[float, "the level of the chi-squared test"] = (
-        FALSE_DISCOVERY_RATE
-    )
-    hidden_units: Annotated[int, "the width of the last hidden layer"] = 128
+    false_discovery_rate: Annotated[
+        float, "the level of the chi-squared test", Within(0, 1), Search(0.001, 0.5)
+    ] = FALSE_DISCOVERY_RATE
+    hidden_units: Annotated[int, "the width of the last hidden layer", Search(32, 256)] = 128
     # Pooled word vectors cannot see word pairs, or the words inside a hashtag.
-    ngram_gain: Annotated[float, "the scale of the direct path from n-grams; 0 for none"] = 3.0
+    ngram_gain: Annotated[
+        float, "the scale of the direct path from n-grams; 0 for none", ZERO_OR_MORE, Search(1, 8)
+    ] = 3.0
 
     @property
     def _families(self) -> tuple[str, ...]:
@@ -39,7 +42,9 @@ class A2TextNet(WordMember):
 
     def adapt(self, fold: Fold) -> State:
         chosen = choose_signals(fold.fields["signals"], fold.targets, self.false_discovery_rate)
-        bags = adapt_bags(_NGRAMS, fold.fields, fold.targets) if self.ngram_gain else {}
+        bags = (
+            adapt_bags(_NGRAMS, fold.fields, fold.targets, fold.weights) if self.ngram_gain else {}
+        )
         return super().adapt(fold) | {"signals": chosen} | bags
 
     def vectoriser(self, state: State) -> Vectoriser:

@@ -12,6 +12,8 @@ import pandas as pd
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.errors import require_choice
+from a2text.members import own_code
+from a2text.members.options import checked_value
 from a2text.members.protocol import State
 from a2text.text.fields import FieldMakers, Fields, TextPipeline
 from a2text.text.options import AS_WRITTEN, TextOptions
@@ -31,6 +33,8 @@ class Setup:
     corpus: Corpus | None = None
     # An encoder that was tuned before, in place of the one that the settings name.
     start: "Start | None" = None
+    # The options that differ from its defaults. They are applied once it is built.
+    options: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -75,12 +79,26 @@ class BaseMember:
             if typing.get_origin(hint) is Annotated
         }
 
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        """Each option's default."""
+        return {name: getattr(cls, name, None) for name in cls.option_types()}
+
+    @classmethod
+    def checked_options(cls, values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+        """``values`` as their options' types. Messages put ``prefix`` before an option's name."""
+        hints, defaults = cls.option_types(), cls.defaults()
+        for name in values:
+            require_choice("option", prefix + name, [prefix + known for known in hints])
+        return {
+            name: checked_value(prefix + name, value, hints[name], defaults[name] == ())
+            for name, value in values.items()
+        }
+
     def with_options(self, **values: Any) -> Self:
         """A copy with these ``values`` for its options."""
-        for name in values:
-            require_choice("option", name, self.option_types())
         changed = copy.copy(self)
-        vars(changed).update({k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
+        vars(changed).update(self.checked_options(values))
         return changed
 
     def loaded(self) -> dict[str, str]:
@@ -96,8 +114,8 @@ class BaseMember:
         return {}
 
 
-def describe(member: object) -> dict[str, Any]:
-    """All about ``member`` that its states depend on."""
+def describe(member: object, is_own: bool = False) -> dict[str, Any]:
+    """All about ``member`` that its states depend on, and its code if it ``is_own``, the user's."""
     kind = type(member)
     known = member if isinstance(member, BaseMember) else BaseMember()
     return {
@@ -106,4 +124,4 @@ def describe(member: object) -> dict[str, Any]:
         "revision": sum(vars(base).get("revision", 0) for base in type(known).__mro__),
         "options": known.options(),
         "loaded": known.loaded(),
-    }
+    } | ({"code": own_code.digest(member)} if is_own else {})

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import logit
 from sklearn.base import clone
+from sklearn.pipeline import Pipeline
 
 from a2text.members.protocol import Fold, Member
 from a2text.text.fields import Fields, score_rows
@@ -51,9 +52,18 @@ def classifier_logits(
     for target in fold.targets.T:
         known = np.isfinite(target)
         model = clone(estimator).set_params(**dict.fromkeys(unseeded, fold.seed))
-        model.fit(features[known], target[known].astype(int))
+        weighted = {} if fold.weights is None else {_weight_name(model): fold.weights[known]}
+        model.fit(features[known], target[known].astype(int), **weighted)
         if hasattr(model, "decision_function"):
             columns.append(model.decision_function(new))
         else:
             columns.append(logit(model.predict_proba(new)[:, 1].clip(1e-4, 1 - 1e-4)))
     return np.column_stack(columns).astype(np.float32)
+
+
+def _weight_name(estimator: Any) -> str:
+    """The parameter of ``fit`` that takes the rows' weights to the classifier itself."""
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        return f"{name}__{_weight_name(last)}"
+    return "sample_weight"

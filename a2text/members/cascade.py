@@ -17,6 +17,7 @@ from a2text.corpora.side import load_essays, load_history
 from a2text.embeddings.authors import Owners, borrow_from_similar, fuse_by_cca
 from a2text.members.base import Setup
 from a2text.members.network import Vectoriser
+from a2text.members.options import Search
 from a2text.members.protocol import Fold, State
 from a2text.members.side_network import SideNetwork
 from a2text.members.words import WordMember
@@ -43,8 +44,9 @@ class Cascade(WordMember):
     fuse: Callable[[np.ndarray, np.ndarray], np.ndarray] = fuse_by_cca
     tuned: Annotated[bool, "whether each author and forum trains an offset"] = True
     widths: Annotated[tuple[int, ...], "the width of each convolution"] = (3, 4, 5)
-    filters: Annotated[int, "filters of each width"] = 48
+    filters: Annotated[int, "filters of each width", Search(24, 128)] = 48
     hidden_units: Annotated[int, "the width of the comment's vector"] = 100
+    owner_width: Annotated[int, "the width of an author's or a forum's vector"] = 32
 
     @classmethod
     def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
@@ -84,7 +86,7 @@ class Cascade(WordMember):
             comments = concatenate([comments, more], self.reads)
         for role in self.roles:
             owners = Owners(comments[role])
-            vectors = owners.doc2vec(comments["words"], fold.seed)
+            vectors = owners.doc2vec(comments["words"], self.owner_width, fold.seed)
             if role == "author" and len(vectors) > 1:
                 if fold.prepared:
                     traits = _PERSONALITY.hidden(fold.prepared, comments)

@@ -6,6 +6,7 @@ import keras
 from keras import layers
 
 from a2text.members.network import NetworkMember, Vectoriser
+from a2text.members.options import Within
 from a2text.members.protocol import Fold, State
 from a2text.networks.layers import Stride, mask_of, sequence_input
 from a2text.text.analysis import MAX_CHARACTERS
@@ -18,7 +19,9 @@ class CharacterMember(NetworkMember):
 
     reads = ("characters",)
     learning_rate, max_rounds, dropout = 0.006, 9, 0.1
-    max_characters: Annotated[int, "characters read, from the opening and ending"] = MAX_CHARACTERS
+    max_characters: Annotated[
+        int, "characters read, from the opening and ending", Within(1, MAX_CHARACTERS)
+    ] = MAX_CHARACTERS
     embedding_width: Annotated[int, "the width of a character's vector"] = 16
 
     def adapt(self, fold: Fold) -> State:

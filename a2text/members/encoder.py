@@ -9,11 +9,12 @@ import numpy as np
 import tensorflow as tf
 
 from a2text.members.base import BaseMember, Setup
+from a2text.members.options import ZERO_OR_MORE, Search
 from a2text.members.protocol import Fold, Scorer, State
 from a2text.members.starts import Start
 from a2text.pretrained.checkpoint import Checkpoint, Tokens
 from a2text.pretrained.loading import Encoder
-from a2text.pretrained.tokenising import PairTokenizer
+from a2text.pretrained.tokenising import MAX_TEXT_TOKENS, PairTokenizer
 from a2text.pretrained.transformer import constants, in_chunks, product_type
 from a2text.pretrained.tuning import fine_tune
 from a2text.text.fields import FieldMakers, Fields, tensor_batches
@@ -31,10 +32,21 @@ class PretrainedEncoder(BaseMember):
     averages_weights = True
     reads = (TOKENS,)
     tuned_layers: Annotated[int, "how many of the top layers are trained"] = 6
-    learning_rate: Annotated[float, "the peak rate at a width of 384; less if wider"] = 1e-4
+    learning_rate: Annotated[
+        float,
+        "the peak rate; 0 is 1e-4 at a width of 384, and less if wider",
+        ZERO_OR_MORE,
+        Search(2e-5, 3e-4),
+    ] = 0.0
     head_learning_rate: Annotated[float, "the head's peak rate"] = 1e-3
-    epochs: Annotated[float, "passes over the rows, kept within 200 to 750 steps"] = 2.0
+    epochs: Annotated[
+        float,
+        "passes over the rows; 0 is two, kept within 200 to 750 steps",
+        ZERO_OR_MORE,
+        Search(1, 4),
+    ] = 0.0
     batch_size: Annotated[int, "rows in a step"] = 32
+    max_tokens: Annotated[int, "tokens read, from the opening and ending"] = MAX_TEXT_TOKENS
 
     @classmethod
     def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
@@ -43,7 +55,8 @@ class PretrainedEncoder(BaseMember):
         tuned = min(given["tuned_layers"] or cls.tuned_layers, start.encoder.depth)
         member = cls(start.encoder, tuned)
         member.pretrained_on = start.seen
-        return member, {TOKENS: PairTokenizer(start.subwords, start.encoder.positions)}
+        longest = setup.options.get("max_tokens", cls.max_tokens)
+        return member, {TOKENS: PairTokenizer(start.subwords, start.encoder.positions, longest)}
 
     def loaded(self) -> dict[str, str]:
         return {"encoder": self.encoder.digest}
@@ -89,7 +102,7 @@ class PretrainedEncoder(BaseMember):
         head = np.random.default_rng(0).normal(0, 0.02, (width, fold.targets.shape[1]))
         variables = [tf.Variable(w) for w in (*body, head.astype(np.float32), fold.prior())]
         forward = self._forward(LOWER_STATES in fold.fields, product_type())
-        rate = min(self.learning_rate * (384 / width) ** 1.25, 3e-3)
+        rate = self.learning_rate or min(1e-4 * (384 / width) ** 1.25, 3e-3)
         rates = [rate] * len(body) + [self.head_learning_rate] * 2
         lengths = fold.fields[TOKENS][0].lengths()
         curve = fine_tune(
@@ -98,7 +111,7 @@ class PretrainedEncoder(BaseMember):
             rates,
             fold.fields,
             lengths,
-            fold.targets,
+            fold.labelled(),
             fold.seed,
             self.epochs,
             self.batch_size,

@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from a2text.members.base import BaseMember
+from a2text.members.options import SHARE, ZERO_OR_MORE, Search
 from a2text.members.protocol import Fold, Scorer, State
 from a2text.networks.fitting import Schedule, fit_network
 from a2text.networks.seeding import seeded
@@ -23,10 +24,16 @@ class NetworkMember(BaseMember, ABC):
     """A subclass says what to count, how fields become inputs, and which layers read them."""
 
     reads: tuple[str, ...]
-    learning_rate: Annotated[float, "Adam's step size"] = 0.003
+    learning_rate: Annotated[float, "Adam's step size", Search(0.001, 0.012)] = 0.003
+    batch_size: Annotated[int, "rows in a step; 0 follows the corpus's size", ZERO_OR_MORE] = 0
+    epochs: Annotated[
+        float, "the most passes over the rows; 0 leaves it to max_rounds", ZERO_OR_MORE
+    ] = 0.0
     max_rounds: Annotated[int, "the most rounds, each about half an epoch"] = 20
     patience: Annotated[int, "rounds without a better validation loss before stopping"] = 2
-    dropout: Annotated[float, "the share of the last hidden layer that is dropped"] = 0.3
+    dropout: Annotated[
+        float, "the share of the last hidden layer that is dropped", SHARE, Search(0, 0.6)
+    ] = 0.3
 
     @abstractmethod
     def adapt(self, fold: Fold) -> State:
@@ -50,6 +57,10 @@ class NetworkMember(BaseMember, ABC):
         """Set any weights that should not start at random."""
 
     def training_inputs(self, state: State, fold: Fold) -> dict[str, Any]:
+        """The network's inputs for the rows of ``fold``, with any changes that suit training."""
+        return self._inputs(state, fold)
+
+    def _inputs(self, state: State, fold: Fold) -> dict[str, Any]:
         vectorise = self.vectoriser(state)
         batches = [
             to_arrays(vectorise(batch))
@@ -64,8 +75,20 @@ class NetworkMember(BaseMember, ABC):
         with seeded(fold.seed):
             model = self._network(state)
         self.initialise(model, fold)
-        schedule = Schedule(self.learning_rate, self.max_rounds, self.patience)
-        state["curve"] = fit_network(model, inputs, fold.targets, fold.split(), schedule, fold.seed)
+        labelled = fold.labelled()
+        if fold.dev is None:
+            training, validation = fold.split()
+        else:
+            more = self._inputs(state, fold.dev)
+            inputs = {name: _stack([values, more[name]]) for name, values in inputs.items()}
+            labelled += fold.dev.labelled()
+            training, validation = np.split(np.arange(len(labelled.targets)), [len(fold.targets)])
+        schedule = Schedule(
+            self.learning_rate, self.max_rounds, self.patience, self.batch_size, self.epochs
+        )
+        state["curve"] = fit_network(
+            model, inputs, labelled, (training, validation), schedule, fold.seed
+        )
         return state | {name: weight.numpy() for name, weight in named_weights(model).items()}
 
     def restore(self, state: State) -> keras.Model:

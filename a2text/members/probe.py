@@ -8,8 +8,10 @@ from typing import Annotated, Self
 import numpy as np
 import tensorflow as tf
 
+from a2text.errors import InputError
 from a2text.features.dense_regression import TUNING_PARTS, fit_dense
 from a2text.members.base import BaseMember, Setup
+from a2text.members.options import ZERO_OR_MORE
 from a2text.members.protocol import Fold, Scorer, State
 from a2text.members.starts import Start
 from a2text.pretrained.checkpoint import Checkpoint
@@ -31,8 +33,10 @@ class Probe(BaseMember):
     """The head reads several layers of ``encoder``, since the last alone is seldom the best."""
 
     encoder: Encoder
-    layers: Annotated[tuple[int, ...], "the layers that are read; the lower half if rows are many"]
-    reads_parent: Annotated[bool, "whether the parent is encoded too"] = True
+    layers: Annotated[
+        tuple[int, ...], "the layers that are read; if none, three that suit the corpus"
+    ] = ()
+    reads_parent: Annotated[bool, "whether a parent is encoded too"] = True
     reads = (TOKENS,)
     strengths: Annotated[tuple[float, ...], "what inner folds try as C times the width"] = (
         0.3,
@@ -40,10 +44,12 @@ class Probe(BaseMember):
         3.0,
         10.0,
     )
-    parent_weight: Annotated[float, "the scale of the parent's vector beside the text's"] = 0.5
-    head_weight: Annotated[float, "the scale of an earlier head's logit, beside one column's"] = (
-        15.0
-    )
+    parent_weight: Annotated[
+        float, "the scale of the parent's vector beside the text's", ZERO_OR_MORE
+    ] = 0.5
+    head_weight: Annotated[
+        float, "the scale of an earlier head's logit, beside one column's", ZERO_OR_MORE
+    ] = 15.0
     # The head that the encoder was tuned with, if any.
     earlier_head: np.ndarray | None = None
 
@@ -55,6 +61,12 @@ class Probe(BaseMember):
         is_small = row_sizes({"text": np.asarray(inputs["text"])}).sum() <= _SMALL_CORPUS
         top = encoder.depth if is_small else max(encoder.depth // 2, 1)
         layers = tuple(sorted({max(top * third // 3, 1) for third in (1, 2, 3)}))
+        asked = list(setup.options.get("layers", ()))
+        readable = range(1 if isinstance(encoder, Checkpoint) else encoder.depth, encoder.depth + 1)
+        if asked != sorted(set(asked).intersection(readable)):
+            raise InputError(
+                f"probe.layers must rise, within {readable[0]} to {readable[-1]}; got {asked}."
+            )
         member = cls(
             encoder,
             layers if isinstance(encoder, Checkpoint) else (encoder.depth,),
@@ -117,7 +129,10 @@ class Probe(BaseMember):
         vectors[:, len(mean) :] = own @ earlier
         own *= scale
         inner = assign_folds(fold.targets, fold.groups, TUNING_PARTS, fold.seed)
-        fitted = [fit_dense(vectors, target, inner, self.strengths) for target in fold.targets.T]
+        fitted = [
+            fit_dense(vectors, target, inner, self.strengths, fold.weights)
+            for target in fold.targets.T
+        ]
         of_own, of_earlier = np.split(np.stack([weights for weights, _ in fitted], 1), [len(mean)])
         kernel = of_own * scale[:, None] + earlier @ of_earlier
         bias = np.array([bias for _, bias in fitted], np.float32) - mean @ kernel

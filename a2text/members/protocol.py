@@ -6,10 +6,12 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import tensorflow as tf
-from scipy.special import logit
 
+from a2text.networks.fitting import Labelled
 from a2text.text.fields import Fields
 from ensembles.folds import assign_folds
+from ensembles.tasks import LABELS, Task
+from ensembles.weights import Weights, unit_weights
 
 # All that a member learned on one fold. Plain arrays, so that it is saved without pickling.
 State = dict[str, np.ndarray]
@@ -30,6 +32,9 @@ class Fold:
         seed: For all of the member's randomness.
         word_vectors: Sorted word hashes as ``keys``, and their ``vectors``, if it uses them.
         prepared: What its ``prepare`` returned, if it has one.
+        weights: How much each row counts, with a mean of 1, or None if all count alike.
+        task: The kind of task, which has the loss.
+        dev: The rows of the dev split, if there is one. They may only decide when to stop.
     """
 
     fields: Fields
@@ -38,11 +43,17 @@ class Fold:
     seed: int
     word_vectors: State = field(default_factory=dict)
     prepared: State = field(default_factory=dict)
+    weights: Weights = None
+    task: Task = LABELS
+    dev: "Fold | None" = None
 
     def prior(self) -> np.ndarray:
         """The logit of each label's base rate."""
-        positives, known = np.nansum(self.targets, 0), np.isfinite(self.targets).sum(0)
-        return logit((positives + 1) / (known + 2)).astype(np.float32)
+        return self.task.prior(self.targets, self.weights)
+
+    def labelled(self) -> Labelled:
+        """What a network's loss needs of these rows."""
+        return Labelled(self.targets, unit_weights(self.weights, len(self.targets)), self.task)
 
     def split(self) -> tuple[np.ndarray, np.ndarray]:
         """Rows to learn from and rows to validate on, with copies kept on one side."""

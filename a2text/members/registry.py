@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 PRESETS = ("fast", "scratch", "default", "best")
 # These stop training a member once its first folds show that it adds nothing.
 THRIFTY_PRESETS = ("default", "best")
+# The ways to train word vectors.
+EMBEDDINGS = ("word2vec", "glove")
 
 
 @dataclass(frozen=True)
@@ -74,4 +76,10 @@ MEMBERS = {
         settings=("encoder", "tuned_layers", "from_run"),
         slow_to_score=True,
     ),
+}
+
+# Not a member, but it has options as they do.
+WORD_VECTORS = "word_vectors"
+CONFIGURABLE = MEMBERS | {
+    WORD_VECTORS: Entry("word_vectors.WordVectors", None, settings=("embedding",))
 }

@@ -6,8 +6,8 @@ import keras
 from keras import layers
 
 from a2text.corpora.corpus import Corpus
-from a2text.embeddings.words import train_word_vectors
 from a2text.members.protocol import Fold, State
+from a2text.members.word_vectors import WordVectors
 from a2text.members.words import WordMember
 from a2text.networks.layers import convolutional_reader
 from a2text.text.fields import TextPipeline, corpus_fields
@@ -30,5 +30,7 @@ class SideNetwork(WordMember):
     def learn(self, corpus: Corpus, seed: int, options: TextOptions = AS_WRITTEN) -> State:
         """Train on all of ``corpus``, with this ``seed`` and text ``options``."""
         fields = corpus_fields(self.reads, {"text": corpus.texts}, TextPipeline(options))
-        vectors = train_word_vectors(fields["words"], "word2vec", seed)
-        return self.fit(Fold(fields, corpus.targets, corpus.groups, seed, vectors))
+        vectors = WordVectors().for_fold(fields["words"], seed)
+        return self.fit(
+            Fold(fields, corpus.targets, corpus.groups, seed, vectors, task=corpus.task)
+        )

@@ -8,6 +8,7 @@ import tensorflow as tf
 from keras import layers
 
 from a2text.members.network import NetworkMember, Vectoriser
+from a2text.members.options import Search
 from a2text.members.protocol import Fold, State
 
 # Keeps a text far longer than any in training from swamping the stack.
@@ -16,7 +17,7 @@ _MAX_DEVIATIONS = 5.0
 
 class StatsMLP(NetworkMember):
     reads = ("statistics",)
-    first_units: Annotated[int, "the width of the first hidden layer"] = 96
+    first_units: Annotated[int, "the width of the first hidden layer", Search(32, 192)] = 96
     hidden_units: Annotated[int, "the width of the last hidden layer"] = 32
 
     def adapt(self, fold: Fold) -> State:

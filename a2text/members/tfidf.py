@@ -1,6 +1,7 @@
 """Word, character and part-of-speech n-grams under logistic regression."""
 
 import functools
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -12,25 +13,25 @@ from a2text.features.ngram_names import ngram_weights
 from a2text.features.regression import STRENGTHS, TUNING_PARTS, fit_label
 from a2text.features.tfidf import tfidf_matrix
 from a2text.members.base import AnalysedCorpus, BaseMember
+from a2text.members.options import ZERO_OR_MORE, Search
 from a2text.members.protocol import Fold, Scorer, State
 from a2text.text.fields import Fields
 from a2text.text.vocabulary import Vocabulary
 from ensembles.folds import assign_folds
 
 
-class Tfidf(BaseMember):
+class NgramRegression(BaseMember, ABC):
     """Each family of n-grams has unit length on its own, and is then weighted."""
 
-    families: tuple[tuple[str, float], ...] = (
-        ("word_ngrams", 1.0),
-        ("word_triples", 0.6),
-        ("character_ngrams", 1.0),
-        ("shape_ngrams", 0.5),
-        ("tag_ngrams", 0.5),
-        ("mixed_ngrams", 0.7),
-    )
     strengths: Annotated[tuple[float, ...], "the values of C that inner folds try"] = STRENGTHS
-    max_ngrams: Annotated[int, "the most n-grams kept of each family"] = 300_000
+    max_ngrams: Annotated[int, "the most n-grams kept of each family", Search(10_000, 300_000)] = (
+        300_000
+    )
+
+    @property
+    @abstractmethod
+    def families(self) -> tuple[tuple[str, float], ...]:
+        """The fields of n-grams, each with its weight."""
 
     @property
     def reads(self) -> tuple[str, ...]:
@@ -43,7 +44,8 @@ class Tfidf(BaseMember):
         )
         inner = assign_folds(fold.targets, fold.groups, TUNING_PARTS, fold.seed)
         fitted = [
-            fit_label(matrix, target, inner, fold.seed, self.strengths) for target in fold.targets.T
+            fit_label(matrix, target, inner, fold.seed, self.strengths, fold.weights)
+            for target in fold.targets.T
         ]
         state["bias"] = np.array([bias for _, bias in fitted], np.float32)
         coefficients = np.stack([weights for weights, _ in fitted], 1)
@@ -62,9 +64,29 @@ class Tfidf(BaseMember):
 
         return score
 
+
+class Tfidf(NgramRegression):
+    """The text's own n-grams."""
+
+    character_weight: Annotated[
+        float, "the scale of character n-grams beside words", ZERO_OR_MORE, Search(0.3, 2.5)
+    ] = 1.0
+    syntax_weight: Annotated[
+        float, "the scale of n-grams of shapes and tags", ZERO_OR_MORE, Search(0.2, 2)
+    ] = 1.0
+
+    @property
+    def families(self) -> tuple[tuple[str, float], ...]:
+        return (
+            ("word_ngrams", 1.0),
+            ("word_triples", 0.6),
+            ("character_ngrams", self.character_weight),
+            ("shape_ngrams", 0.5 * self.syntax_weight),
+            ("tag_ngrams", 0.5 * self.syntax_weight),
+            ("mixed_ngrams", 0.7 * self.syntax_weight),
+        )
+
     def tables(self, states: Sequence[State], rows: AnalysedCorpus) -> dict[str, pd.DataFrame]:
-        if "word_ngrams" not in self.reads:
-            return {}
         return {"ngrams": ngram_weights(rows.corpus.texts, rows.pipeline, states)}
 
 

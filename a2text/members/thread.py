@@ -9,6 +9,7 @@ import tensorflow as tf
 from keras import layers, ops
 
 from a2text.members.network import Vectoriser
+from a2text.members.options import SHARE, Search
 from a2text.members.protocol import Fold, State
 from a2text.members.words import WordMember
 from a2text.networks.layers import (
@@ -30,10 +31,12 @@ class Thread(WordMember):
     reads = (*WordMember.reads, "echoes", *_THREAD_INPUTS)
     traits: Mapping[str, tuple[int, int]] = {**WordMember.traits, "echoes": (2, 8)}
     widths: Annotated[tuple[int, ...], "the width of each convolution"] = (1, 3)
-    filters: Annotated[int, "filters of each width"] = 64
+    filters: Annotated[int, "filters of each width", Search(32, 128)] = 64
     thread_width: Annotated[int, "the width of the attention over the thread"] = 32
     # So that a missing thread is nothing new.
-    thread_dropout: Annotated[float, "the share of rows that train without their thread"] = 0.1
+    thread_dropout: Annotated[float, "the share of rows that train without their thread", SHARE] = (
+        0.1
+    )
 
     def vectoriser(self, state: State) -> Vectoriser:
         vectorise_words, vocabulary = super().vectoriser(state), Vocabulary(state["words"])

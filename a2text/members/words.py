@@ -8,8 +8,8 @@ import numpy as np
 import tensorflow as tf
 from keras import layers, ops
 
-from a2text.embeddings.words import WIDTH
 from a2text.members.network import NetworkMember, Vectoriser
+from a2text.members.options import SHARE, Search, Within
 from a2text.members.protocol import Fold, State
 from a2text.networks.layers import (
     LargeEmbedding,
@@ -18,15 +18,12 @@ from a2text.networks.layers import (
     mask_of,
     sequence_input,
 )
-from a2text.text.analysis import SUFFIX_BUCKETS
+from a2text.text.analysis import MAX_TAGGED_TOKENS, SUFFIX_BUCKETS
 from a2text.text.fields import Fields
 from a2text.text.sequences import Frame, usual_length
 from a2text.text.tagger import TAG_COUNT
 from a2text.text.tokens import Kind
 from a2text.text.vocabulary import RESERVED, Vocabulary
-
-# Small enough for fine-tuning to reshape the vectors within an epoch.
-_VECTOR_SCALE = 0.03
 
 
 class WordMember(NetworkMember):
@@ -41,13 +38,20 @@ class WordMember(NetworkMember):
     reads: tuple[str, ...] = ("words", *traits)
     uses_word_vectors = True
     learning_rate, dropout = 0.004, 0.2
-    max_words: Annotated[int, "words read, from the opening and ending"] = 50
-    word_dropout: Annotated[float, "the share of words that train as unknown"] = 0.33
-    channel_dropout: Annotated[float, "the share of the embedding's channels dropped"] = 0.1
+    max_words: Annotated[
+        int, "words read, from the opening and ending", Within(1, MAX_TAGGED_TOKENS)
+    ] = 50
+    word_dropout: Annotated[
+        float, "the share of words that train as unknown", SHARE, Search(0, 0.6)
+    ] = 0.33
+    channel_dropout: Annotated[
+        float, "the share of the embedding's channels dropped", SHARE, Search(0, 0.4)
+    ] = 0.1
 
     def adapt(self, fold: Fold) -> State:
         length = usual_length(fold.fields["words"].lengths(), self.max_words)
-        return {"words": fold.word_vectors["keys"], "length": length}
+        width = np.array(fold.word_vectors["vectors"].shape[1])
+        return {"words": fold.word_vectors["keys"], "word_width": width, "length": length}
 
     def vectoriser(self, state: State) -> Vectoriser:
         vocabulary = Vocabulary(state["words"])
@@ -60,7 +64,9 @@ class WordMember(NetworkMember):
         return vectorise
 
     def word_table(self, state: State) -> layers.Embedding:
-        return LargeEmbedding(RESERVED + len(state["words"]), WIDTH, name="word_vectors")
+        return LargeEmbedding(
+            RESERVED + len(state["words"]), int(state["word_width"]), name="word_vectors"
+        )
 
     def embed(
         self, state: State, table: layers.Embedding | None = None
@@ -76,5 +82,4 @@ class WordMember(NetworkMember):
 
     def initialise(self, model: keras.Model, fold: Fold) -> None:
         table = model.get_layer("word_vectors").embeddings
-        trained = _VECTOR_SCALE * fold.word_vectors["vectors"]
-        table.assign(np.concatenate([table.numpy()[:RESERVED], trained]))
+        table.assign(np.concatenate([table.numpy()[:RESERVED], fold.word_vectors["vectors"]]))

@@ -12,6 +12,7 @@ import tensorflow as tf
 
 from a2text.networks.adam import Adam
 from a2text.text.fields import to_tensors
+from ensembles.tasks import LABELS, Task
 
 # Integer matrices are sequences padded with zeros; everything else is a feature or a ragged bag.
 Inputs = Mapping[str, Any]
@@ -32,40 +33,60 @@ class Schedule:
     learning_rate: float
     max_rounds: int
     patience: int
+    # Zero follows the number of rows.
+    batch_size: int = 0
+    # Unless it is zero, this takes the place of max_rounds.
+    epochs: float = 0.0
 
 
-def masked_loss(targets: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
-    """Mean cross-entropy over the labels that are known."""
-    known = tf.math.is_finite(targets)
-    losses = tf.nn.sigmoid_cross_entropy_with_logits(tf.where(known, targets, 0), logits)
-    weights = tf.cast(known, tf.float32)
-    return tf.math.divide_no_nan(tf.reduce_sum(losses * weights), tf.reduce_sum(weights))
+@dataclass(frozen=True)
+class Labelled:
+    """What a loss needs of some rows: their ``targets``, their ``weights``, and the ``task``."""
+
+    targets: np.ndarray
+    weights: np.ndarray
+    task: Task = LABELS
+
+    def __add__(self, other: "Labelled") -> "Labelled":
+        targets = np.concatenate([self.targets, other.targets])
+        return Labelled(targets, np.concatenate([self.weights, other.weights]), self.task)
+
+    def tensors(self, rows: np.ndarray | slice = np.s_[:]) -> tuple[tf.Tensor, tf.Tensor]:
+        """The targets and weights of ``rows``."""
+        return tf.constant(self.targets[rows]), tf.constant(self.weights[rows], tf.float32)
+
+    def loss(self, wanted: tuple[tf.Tensor, tf.Tensor], logits: tf.Tensor) -> tf.Tensor:
+        """The mean loss of a batch's ``logits``. ``wanted`` is its part of ``tensors``."""
+        return self.task.graph_loss(tf, wanted[0], logits, wanted[1])
 
 
 def fit_network(
     model: keras.Model,
     inputs: Inputs,
-    targets: np.ndarray,
+    labelled: Labelled,
     split: tuple[np.ndarray, np.ndarray],
     schedule: Schedule,
     seed: int,
 ) -> np.ndarray:
     """Leave ``model`` with its best weights. Returns each round's training and validation loss."""
     training, validation = split
-    batch_size = int(np.clip(len(training) // 150, 32, 128 if len(training) < 100_000 else 512))
+    usual_size = int(np.clip(len(training) // 150, 32, 128 if len(training) < 100_000 else 512))
+    batch_size = schedule.batch_size or usual_size
     steps = int(np.clip(len(training) / batch_size / 2, _MIN_ROUND_STEPS, _MAX_ROUND_STEPS))
+    most_steps = math.ceil(schedule.epochs * len(training) / batch_size)
+    most_steps = most_steps or schedule.max_rounds * steps
     lengths = sum(
         (np.count_nonzero(values, 1) for values in inputs.values() if _is_sequence(values)),
-        start=np.zeros(len(targets), np.int64),
+        start=np.zeros(len(labelled.targets), np.int64),
     )
     batches = shuffled_batches(training, lengths, batch_size, np.random.default_rng(seed))
     by_length = validation[np.argsort(lengths[validation], kind="stable")]
     validation_batches = np.array_split(by_length, 1 + len(by_length) // 256)
-    trainer = _Trainer(model, inputs, targets, schedule.learning_rate, decay=1 - 4 / steps)
+    trainer = _Trainer(model, inputs, labelled, schedule.learning_rate, decay=1 - 4 / steps)
 
     curve, best, best_loss, stalled = [], model.get_weights(), np.inf, 0
-    for _ in range(schedule.max_rounds):
-        training_loss = trainer.train(itertools.islice(batches, steps))
+    for done in range(0, most_steps, steps):
+        training_loss = trainer.train(itertools.islice(batches, min(steps, most_steps - done)))
         loss, weights = trainer.validate(validation_batches)
         curve.append((training_loss, loss))
         stalled = 0 if loss < best_loss * (1 - _MIN_IMPROVEMENT) else stalled + 1
@@ -73,7 +94,7 @@ def fit_network(
             best, best_loss = weights, loss
         # Short rounds are noisy, and a network may not have left its first plateau yet.
         settled = len(curve) >= _MIN_ROUNDS and stalled * steps >= _MIN_STALLED_STEPS
-        if settled and (stalled >= schedule.patience or loss > best_loss * _CLEARLY_WORSE):
+        if settled and stalled + (loss > best_loss * _CLEARLY_WORSE) >= schedule.patience:
             break
     model.set_weights(best)
     return np.array(curve, np.float32)
@@ -107,11 +128,12 @@ class _Trainer:
     """
 
     def __init__(
-        self, model: keras.Model, inputs: Inputs, targets: np.ndarray, rate: float, decay: float
+        self, model: keras.Model, inputs: Inputs, labelled: Labelled, rate: float, decay: float
     ) -> None:
         self._model, self._rate, self._decay = model, rate, decay
         self._sequences = {name for name, values in inputs.items() if _is_sequence(values)}
-        self._data = (to_tensors(inputs), tf.constant(targets))
+        self._data = (to_tensors(inputs), labelled.tensors())
+        self._loss = labelled.loss
         self._variables = [variable.value for variable in model.trainable_variables]
         self._averages = [tf.Variable(variable) for variable in self._variables]
         self._optimiser = Adam(self._variables)
@@ -119,15 +141,15 @@ class _Trainer:
             tf.TensorSpec([])
         )
         self._train = self._over_batches(self._step)
-        self._validate = self._over_batches(lambda batch, wanted: masked_loss(wanted, model(batch)))
+        self._validate = self._over_batches(lambda batch, wanted: self._loss(wanted, model(batch)))
 
     def _move_averages(self, share: tf.Tensor) -> None:
         for variable, average in zip(self._variables, self._averages, strict=True):
             average.assign_add(share * (variable - average))
 
-    def _step(self, batch: dict[str, tf.Tensor], wanted: tf.Tensor) -> tf.Tensor:
+    def _step(self, batch: dict[str, tf.Tensor], wanted: Any) -> tf.Tensor:
         with tf.GradientTape() as tape:
-            loss = masked_loss(wanted, self._model(batch, training=True))
+            loss = self._loss(wanted, self._model(batch, training=True))
         self._optimiser.minimise(loss, tape, [self._rate] * len(self._variables))
         return loss
 

@@ -11,18 +11,24 @@ from a2text.features.regression import leaning_scale
 from a2text.features.tfidf import tfidf_matrix
 from a2text.text.fields import Fields
 from a2text.text.vocabulary import Vocabulary
+from ensembles.weights import Weights, weights_of
 
 _MAX_NGRAMS, _MAX_ROWS = 100_000, 100_000
 
 Arrays = dict[str, np.ndarray]
 
 
-def adapt_bags(families: Sequence[str], fields: Fields, targets: np.ndarray) -> Arrays:
+def adapt_bags(
+    families: Sequence[str], fields: Fields, targets: np.ndarray, weights: Weights
+) -> Arrays:
     """For each of the ``families`` in ``fields``: its n-grams, their IDF, and how far they lean."""
     rows = np.arange(len(targets)) % (1 + len(targets) // _MAX_ROWS) == 0
     sample = [(tuple(part[rows] for part in fields[name]), 1.0) for name in families]
     matrix, keys, idfs = tfidf_matrix(sample, _MAX_NGRAMS)
-    scales = [leaning_scale(matrix, t, [np.flatnonzero(np.isfinite(t))]) for t in targets[rows].T]
+    counts = weights_of(weights, rows)
+    scales = [
+        leaning_scale(matrix, t, [np.flatnonzero(np.isfinite(t))], counts) for t in targets[rows].T
+    ]
     by_family = np.split(np.stack(scales, 1), np.cumsum([len(idf) for idf in idfs]))
     return {
         f"{name}_{kind}": arrays[index]

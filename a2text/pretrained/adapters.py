@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import tensorflow as tf
 
+from a2text.networks.fitting import Labelled
 from a2text.pretrained.checkpoint import Checkpoint
 from a2text.pretrained.transformer import constants, product_type
 from a2text.pretrained.tuning import fine_tune
@@ -55,7 +56,8 @@ def train_adapter(
     variables = [head, *(factor for pair in factors.values() for factor in pair)]
     fields = {"tokens": tokens, "offsets": offsets.astype(np.float32)[:, None]}
     rates = [learning_rate] * len(variables)
-    fine_tune(forward, variables, rates, fields, tokens[0].lengths(), targets, seed, 1.0, 32)
+    labelled = Labelled(targets, np.ones(len(targets)))
+    fine_tune(forward, variables, rates, fields, tokens[0].lengths(), labelled, seed, 1.0, 32)
     adapter = {"head/kernel": head.numpy()}
     for name, pair in factors.items():
         down, up = pair[0].numpy().T, pair[1].numpy()

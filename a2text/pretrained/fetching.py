@@ -50,7 +50,8 @@ def encoder_folder(name: str) -> Path:
         reason = " ".join(str(error).split())[:120]
         raise Unreachable(
             f"The encoder {name} is not in the Hugging Face cache, and could not be fetched "
-            f"({reason}). Check the name and the network, or give --encoder a local folder."
+            f"({reason}).",
+            "Check the name and the network, or give --encoder a local folder.",
         ) from None
 
 

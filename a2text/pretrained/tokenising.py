@@ -56,8 +56,8 @@ class PairTokenizer(tf.Module):
     def __init__(self, subwords: Subwords, positions: int, longest: int = MAX_TEXT_TOKENS) -> None:
         super().__init__()
         self._subwords = subwords
-        share = min(1.0, (positions - _MARKERS) / (MAX_TEXT_TOKENS + MAX_PARENT_TOKENS))
-        self._limits = min(int(share * MAX_TEXT_TOKENS), longest), int(share * MAX_PARENT_TOKENS)
+        share = min(1.0, (positions - _MARKERS) / (longest + MAX_PARENT_TOKENS))
+        self._limits = max(int(share * longest), 1), int(share * MAX_PARENT_TOKENS)
 
     def _tokens(self, rows: RowAnalysis) -> list[tf.RaggedTensor]:
         """The ids of the text and of the parent, each from its opening and its ending."""

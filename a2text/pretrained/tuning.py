@@ -1,6 +1,7 @@
 """Fine-tuning: a fixed number of epochs of Adam, with warm-up and decay."""
 
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,12 +9,12 @@ import numpy as np
 import tensorflow as tf
 
 from a2text.networks.adam import Adam
-from a2text.networks.fitting import masked_loss, shuffled_batches
+from a2text.networks.fitting import Labelled, shuffled_batches
 from a2text.text.fields import Fields, take, to_tensors
 
 _WARM_UP = 0.08
-# The epochs that are asked for are kept within these steps; but never under one, or over six.
-_STEPS, _MOST_EPOCHS = (200, 750), 6
+# Unless they are given, the epochs are kept within these steps; but never under one, or over six.
+_USUAL_EPOCHS, _STEPS, _MOST_EPOCHS = 2, (200, 750), 6
 _CURVE_POINTS = 10
 
 
@@ -23,20 +24,23 @@ def fine_tune(
     rates: Sequence[float],
     fields: Fields,
     lengths: np.ndarray,
-    targets: np.ndarray,
+    labelled: Labelled,
     seed: int,
     epochs: float,
     batch_size: int,
 ) -> np.ndarray:
-    """``rates`` are each variable's peak. Returns the training loss over time."""
-    per_epoch = -(-len(targets) // batch_size)
-    steps = int(np.clip(np.clip(epochs * per_epoch, *_STEPS), per_epoch, _MOST_EPOCHS * per_epoch))
+    """``rates`` are each variable's peak, and ``epochs`` may be 0. Returns the loss over time."""
+    per_epoch = -(-len(lengths) // batch_size)
+    usual = np.clip(
+        np.clip(_USUAL_EPOCHS * per_epoch, *_STEPS), per_epoch, _MOST_EPOCHS * per_epoch
+    )
+    steps = math.ceil(epochs * per_epoch or usual)
     optimiser = Adam(variables, second_decay=0.99)
 
     @tf.function(autograph=False, reduce_retracing=True)
-    def step(batch: Any, wanted: tf.Tensor) -> tf.Tensor:
+    def step(batch: Any, wanted: Any) -> tf.Tensor:
         with tf.GradientTape() as tape:
-            loss = masked_loss(wanted, forward(batch))
+            loss = labelled.loss(wanted, forward(batch))
         rising = (optimiser.steps + 1) / (_WARM_UP * steps)
         falling = (1 - optimiser.steps / steps) / (1 - _WARM_UP)
         share = tf.reduce_min([rising, falling, 1.0])
@@ -44,10 +48,10 @@ def fine_tune(
         return loss
 
     batches = shuffled_batches(
-        np.arange(len(targets)), lengths, batch_size, np.random.default_rng(seed)
+        np.arange(len(lengths)), lengths, batch_size, np.random.default_rng(seed)
     )
     losses = [
-        float(step(to_tensors(take(fields, rows)), tf.constant(targets[rows])))
+        float(step(to_tensors(take(fields, rows)), labelled.tensors(rows)))
         for rows in itertools.islice(batches, steps)
     ]
     parts = np.array_split(losses, min(_CURVE_POINTS, steps))

@@ -4,19 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import jinja2
 import matplotlib.style
 import numpy as np
 import pandas as pd
 
 from a2text.corpora.corpus import Corpus
-from a2text.report import plots
+from a2text.report import plots, tables
+from a2text.report.templates import render
 from a2text.version import __version__
 from ensembles.combining import Combiner
-from ensembles.metrics import calibration_error
+from ensembles.metrics import RANKED, calibration_error
 from ensembles.significance import estimates, paired_p
+from ensembles.weights import weights_of
 
-_RANKED = ("accuracy", "roc_auc", "precision", "recall", "f1")
+_OUT_OF_FOLD = "The leaderboard is out of fold: no model saw the rows that it is scored on."
+_ON_DEV = "The leaderboard is on the dev split, which flatters it a little: networks stopped on it."
 _LISTED, _MISTAKES, _SHOWN_CHARACTERS = 20, 10, 400
 
 
@@ -40,31 +42,31 @@ class Report:
     @matplotlib.style.context("default")
     def render(self) -> bytes:
         """The content of the HTML file."""
-        pages = jinja2.Environment(
-            loader=jinja2.PackageLoader("a2text.report", ""),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-        )
-        page = pages.get_template("report.html").render(
+        return render(
+            "report.html",
+            scored_on=_ON_DEV if "dev" in self.metrics else _OUT_OF_FOLD,
+            sections=tables.sections(self.metrics, "html"),
             version=__version__,
             sources=self.corpus.origins["source"].unique(),
             findings=self.findings,
             absent=self.absent,
-            metrics=_RANKED,
+            metrics=RANKED,
             labels=[self._label(index) for index in range(len(self.corpus.labels))],
             curves={name: plots.learning_curves(folds) for name, folds in self.curves.items()},
         )
-        return page.encode(errors="replace")
 
     def _label(self, index: int) -> dict[str, Any]:
         label, arrays = self.corpus.labels[index], self.out_of_fold
         combiner = self.combiners[label.name]
         rows = np.flatnonzero(np.isfinite(arrays["targets"][:, index]))
         truth, groups = arrays["targets"][rows, index] == 1, arrays["group"][rows]
+        counts = weights_of(arrays.get("weight"), rows)
         suffixes = {"stack": ""} | {name: f"_{name}" for name in self.metrics["members"]}
         probability = {n: arrays[f"probability{s}"][rows, index] for n, s in suffixes.items()}
         decision = {n: arrays[f"decision{s}"][rows, index] for n, s in suffixes.items()}
-        found = {name: estimates(truth, probability[name], decision[name]) for name in suffixes}
+        found = {
+            name: estimates(truth, probability[name], decision[name], counts) for name in suffixes
+        }
         members = sorted(self.metrics["members"], key=lambda n: -found[n]["roc_auc"].value)
         weights = dict(zip(self.stacked, combiner.weights, strict=True))
         logits = pd.DataFrame({name: arrays[f"logits_{name}"][rows, index] for name in members})
@@ -78,15 +80,17 @@ class Report:
                 {
                     "name": name,
                     "scores": [
-                        (found[name][m].value, *found[name][m].interval(groups)) for m in _RANKED
+                        (found[name][m].value, *found[name][m].interval(groups)) for m in RANKED
                     ],
-                    "ece": calibration_error(truth, probability[name]),
+                    "ece": calibration_error(truth, probability[name], counts),
                     "p": paired_p(found[name]["roc_auc"], found["stack"]["roc_auc"], groups),
                     "weight": weights.get(name),
                 }
                 for name in ("stack", *members)
             ],
-            "curves": plots.score_curves(truth, {n: probability[n] for n in ("stack", members[0])}),
+            "curves": plots.score_curves(
+                truth, {n: probability[n] for n in ("stack", members[0])}, counts
+            ),
             "confusion": np.bincount(2 * ~truth + ~decision["stack"], minlength=4).reshape(2, 2),
             "agreement": logits.corr(),
             "signals": self._signals(label.name),

@@ -9,8 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from sklearn.calibration import calibration_curve
 from sklearn.metrics import precision_recall_curve, roc_curve
+
+from ensembles.metrics import reliability
+from ensembles.weights import Weights
 
 _COLOURS = ("#b5341b", "#1f5f99")
 _MAX_POINTS = 500
@@ -32,7 +34,9 @@ def _inline(axes: Axes) -> str:
     return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode()
 
 
-def score_curves(truth: np.ndarray, probabilities: Mapping[str, np.ndarray]) -> dict[str, str]:
+def score_curves(
+    truth: np.ndarray, probabilities: Mapping[str, np.ndarray], weights: Weights = None
+) -> dict[str, str]:
     """For up to two models."""
     plots = {
         "ROC": _axes("false positive rate", "true positive rate"),
@@ -41,16 +45,16 @@ def score_curves(truth: np.ndarray, probabilities: Mapping[str, np.ndarray]) -> 
     }
     for (name, scores), colour in zip(probabilities.items(), _COLOURS, strict=False):
         lines = (
-            roc_curve(truth, scores)[:2],
-            precision_recall_curve(truth, scores)[1::-1],
-            calibration_curve(truth, scores, n_bins=10)[::-1],
+            roc_curve(truth, scores, sample_weight=weights)[:2],
+            precision_recall_curve(truth, scores, sample_weight=weights)[1::-1],
+            reliability(truth, scores, weights),
         )
         for axes, (x, y) in zip(plots.values(), lines, strict=True):
             some = np.linspace(0, len(x) - 1, min(len(x), _MAX_POINTS)).astype(int)
             axes.plot(
                 x[some], y[some], color=colour, label=name, marker="." if len(x) <= 10 else ""
             )
-    chance = ([0, 1], [truth.mean()] * 2, [0, 1])
+    chance = ([0, 1], [np.average(truth, weights=weights)] * 2, [0, 1])
     for axes, heights in zip(plots.values(), chance, strict=True):
         axes.plot([0, 1], heights, ":", color="grey")
         axes.set(xlim=(0, 1), ylim=(0, 1.02))
@@ -72,4 +76,15 @@ def learning_curves(folds: Sequence[np.ndarray]) -> str:
                     linewidth=1,
                     label=None if fold else name,
                 )
+    return _inline(axes)
+
+
+def trial_gains(across: str, points: Sequence[tuple[float, float, bool]]) -> str:
+    """Each of the ``points`` is a trial's value of ``across``, its gain, and if it was pruned."""
+    axes = _axes(across, "gain × 1,000", height=2.4)
+    for name, marker, colour in zip(("finished", "pruned"), "ox", _COLOURS[::-1], strict=True):
+        if some := [(x, 1000 * y) for x, y, pruned in points if pruned == (name == "pruned")]:
+            axes.plot(*zip(*some, strict=True), marker, color=colour, label=name)
+    axes.axhline(0, color="grey", linestyle=":")
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=isinstance(points[0][0], int)))
     return _inline(axes)

@@ -1,10 +1,13 @@
 """Scores as plain-text tables."""
 
+import json
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
 from tabulate import tabulate
 
+from a2text.report.markup import tabulated, with_margin
 from ensembles.metrics import METRICS, PAIRWISE, Scores
 
 
@@ -27,11 +30,11 @@ def score_table(
     return tabulate(cells, [title, *metrics, *more], style, disable_numparse=True)
 
 
-def label_table(scores: Scores, title: str = "label") -> list[str]:
+def label_table(scores: Scores, title: str = "label", style: str = "simple") -> list[str]:
     """Each label's scores, if there are several."""
     known = {name: part for name, part in scores.get("labels", {}).items() if part["rows"]}
     counts = {key: {n: f"{p[key]:,}" for n, p in known.items()} for key in ("positives", "rows")}
-    return [score_table(title, known, **counts)] if known else []
+    return [score_table(title, known, style, **counts)] if known else []
 
 
 def headline(metrics: dict[str, Any], served: list[str]) -> str:
@@ -52,7 +55,8 @@ def _ranking(metrics: dict[str, Any], served: list[str], style: str) -> str:
 def notebook_leaderboard(metrics: dict[str, Any], served: list[str]) -> str:
     """The leaderboard of a run with these ``metrics`` and ``served`` members, as HTML."""
     title = f"<p>Scores on {metrics['stack']['rows']:,} held-out rows</p>"
-    return title + _ranking(metrics, served, "html")
+    more = (f"<p>{name}. {note}</p>{table}" for name, table, note in sections(metrics, "html"))
+    return title + _ranking(metrics, served, "html") + "".join(more)
 
 
 def stopped_members(stopped: Mapping[str, Scores]) -> list[str]:
@@ -64,8 +68,11 @@ def stopped_members(stopped: Mapping[str, Scores]) -> list[str]:
 
 
 def leaderboard(metrics: dict[str, Any], served: list[str]) -> str:
+    rows = f"{metrics['stack']['rows']:,}"
     parts = [
-        f"Out-of-fold scores on {metrics['stack']['rows']:,} rows, ± the spread across folds",
+        f"Scores on {rows} dev rows"
+        if "dev" in metrics
+        else f"Out-of-fold scores on {rows} rows, ± the spread across folds",
         _ranking(metrics, served, "simple"),
     ]
     parts += stopped_members(metrics.get("stopped", {}))
@@ -79,7 +86,34 @@ def leaderboard(metrics: dict[str, Any], served: list[str]) -> str:
     sources = metrics.get("sources", {})
     for name, scores in sources.items():
         parts += label_table(scores, name) or [score_table("source", {name: scores})]
-    return "\n\n".join(parts if sources else parts + label_table(metrics["stack"]))
+    parts += [] if sources else label_table(metrics["stack"])
+    for title, table, note in sections(metrics):
+        parts += [f"{title}. {note}", table]
+    return "\n\n".join(parts)
+
+
+def sections(metrics: Mapping[str, Any], style: str = "simple") -> list[tuple[str, str, str]]:
+    """A title, a table in this ``style`` and a note, for the splits and seeds in ``metrics``."""
+    found = []
+    if (dev := metrics.get("dev")) and dev["seen_rows"]:
+        found.append(("Dev split", _with_and_without(dev, style), _overlap(dev)))
+    if "out_of_fold" in metrics:
+        table = score_table("model", {"stack": metrics["out_of_fold"]}, style)
+        found.append(("Training rows", table, "Out of fold, under the dev split's combiner."))
+    if test := metrics.get("test"):
+        note = f"It was scored once, by the export. {_overlap(test)}"
+        tables = [_with_and_without(test, style), *label_table(test, style=style)]
+        found.append(("Test split", "\n\n".join(tables), note))
+    if seeds := metrics.get("seeds"):
+        parts = {"stack": seeds["stack"], **seeds["members"]}
+        parts |= {"stack, on the test split": seeds["test"]} if "test" in seeds else {}
+        rows = [
+            {"model": name} | {m: with_margin(x["mean"], x["deviation"]) for m, x in part.items()}
+            for name, part in parts.items()
+        ]
+        note = "The mean, ± the standard deviation. The saved model is the first seed's."
+        found.append((f"{len(seeds['values'])} seeds", tabulated(rows, style), note))
+    return found
 
 
 def distillation(metrics: dict[str, Any]) -> str:
@@ -91,15 +125,37 @@ def distillation(metrics: dict[str, Any]) -> str:
     return "\n\n".join([title, table, *label_table(metrics["stack"])])
 
 
-def evaluation(scores: Scores) -> str:
-    rows = {
-        f"{scores['rows']:,} {'unchecked' if scores['seen_rows'] is None else 'unseen'}": scores
-    }
-    notes = []
+def _with_and_without(scores: Scores, style: str = "simple") -> str:
+    kind = "unchecked" if scores["seen_rows"] is None else "unseen"
+    rows = {f"{scores['rows']:,} {kind}": scores}
     if scores["seen_rows"]:
         rows[f"all {scores['all_rows']['rows']:,}"] = scores["all_rows"]
-        notes.append(
-            f"{scores['seen_rows']:,} rows are copies or near copies of rows that the run was "
-            "trained on. The first score leaves them out; the second is inflated by them."
-        )
-    return "\n\n".join([score_table("rows", rows), *label_table(scores), *notes])
+    return score_table("rows", rows, style)
+
+
+def _overlap(scores: Scores) -> str:
+    if not scores["seen_rows"]:
+        return "None of its rows copies one that the run was trained on."
+    return (
+        f"{scores['seen_rows']:,} rows are copies or near copies of rows that the run was "
+        "trained on. The first score leaves them out; the second is inflated by them."
+    )
+
+
+def evaluation(scores: Scores) -> str:
+    notes = [_overlap(scores)] if scores["seen_rows"] else []
+    return "\n\n".join([_with_and_without(scores), *label_table(scores), *notes])
+
+
+def member_options(members: Mapping[str, Any]) -> str:
+    """The ``members`` that ``list_members`` gives, each over a table of its options."""
+    blocks = []
+    for name, member in members.items():
+        presets = f" Presets: {', '.join(member['presets'])}." if member["presets"] else ""
+        rows = [
+            [f"{name}.{option}", json.dumps(about["default"]), about["meaning"]]
+            for option, about in member["options"].items()
+        ]
+        table = tabulate(rows, tablefmt="plain", disable_numparse=True)
+        blocks.append(f"{name}: {member['summary']}{presets}\n{textwrap.indent(table, '  ')}")
+    return "\n\n".join(blocks)

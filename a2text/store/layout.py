@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from a2text.errors import InputError
+from a2text.members.registry import WORD_VECTORS
 
 FORMAT_VERSION = 2
 
@@ -23,7 +24,10 @@ TRAINED_ROWS = "trained_rows.npz"
 ROWS = "rows.parquet"
 SIGNALS = "signals.csv"
 REPORT = "report.html"
+CONFIG = "config.toml"
 FOLDS = "folds"
+# Holds a run for each seed after the first, under its number.
+SEEDS = "seeds"
 LOCK = ".lock"
 # Where a run trains while the one that it will replace is still in use.
 REPLACEMENT = ".a2text-replacement"
@@ -31,8 +35,6 @@ REPLACEMENT = ".a2text-replacement"
 # Within the SavedModel.
 GRAPH = "saved_model.pb"
 CARD = "assets.extra/a2text.json"
-
-WORD_VECTORS = "word_vectors"
 
 Arrays = dict[str, np.ndarray]
 # The content of files, by their paths under one folder.

@@ -19,7 +19,14 @@ _MODEL_FILES = (
     "variables/variables.index",
     "variables/variables.data-00000-of-00001",
 )
-_RESULTS = (layout.OUT_OF_FOLD, layout.TRAINED_ROWS, layout.ROWS, layout.SIGNALS, layout.REPORT)
+_RESULTS = (
+    layout.OUT_OF_FOLD,
+    layout.TRAINED_ROWS,
+    layout.ROWS,
+    layout.SIGNALS,
+    layout.REPORT,
+    layout.CONFIG,
+)
 
 
 def run_files(folder: Path) -> set[str]:
@@ -35,6 +42,9 @@ def run_files(folder: Path) -> set[str]:
         own |= {STACK, METRICS, *migrate_stack(stack, version)["checksums"]}
     elif version == 1 or description.get("members"):
         own |= {STACK, METRICS, *_RESULTS, *(f"{MODEL}/{name}" for name in _MODEL_FILES)}
+    for seed in (folder / layout.SEEDS).glob("*/"):
+        if not seed.is_symlink() and (files := run_files(seed)):
+            own |= {f"{layout.SEEDS}/{seed.name}/{name}" for name in (*files, layout.LOCK)}
     return own
 
 
@@ -62,6 +72,12 @@ def require_export_folder(folder: Path, overwrite: bool) -> None:
     """Refuse a ``folder`` where an export may not be written."""
     _require_folder(folder, "an export")
     _require_free(folder, bool(export_files(folder)), overwrite, "an export")
+
+
+def require_free_folder(folder: Path, is_ours: bool, kind: str) -> None:
+    """Refuse a ``folder`` that has files, unless it ``is_ours``, with a result of this ``kind``."""
+    _require_folder(folder, kind)
+    _require_free(folder, is_ours, True, kind)
 
 
 def require_outside_runs(path: Path) -> None:

@@ -9,15 +9,17 @@ from dataclasses import dataclass
 import keras
 import numpy as np
 
-from a2text.embeddings.words import train_word_vectors
 from a2text.members.protocol import Fold, Member, Prepares, Rival, State
+from a2text.members.word_vectors import WordVectors
 from a2text.text.fields import Fields, score_rows, take
+from a2text.training.folding import DEV, TRAINED, UNSEEN
+from ensembles.tasks import LABELS, Task
+from ensembles.weights import Weights, unit_weights
 
 HELD_OUT_LOGITS = "held_out_logits"
 UNSEEN_LOGITS = "unseen_logits"
+DEV_LOGITS = "dev_logits"
 SECONDS = "seconds"
-# In place of a fold: a made-up row that no fold trains on, and every fold scores.
-UNSEEN = -2
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,22 @@ class FoldedCorpus:
     fields: Fields
     targets: np.ndarray
     groups: np.ndarray
-    # Each row's fold, counting from 0. A row of fold -1 is always trained on.
+    # Each row's fold, counting from 0.
     folds: np.ndarray
+    weights: Weights = None
+    task: Task = LABELS
+    # Which rows networks stop early on, in place of a part of their own.
+    stops: np.ndarray | None = None
 
     def trains(self, fold: int) -> np.ndarray:
         """Which rows are trained on when ``fold`` is held out."""
-        return (self.folds != fold) & (self.folds != UNSEEN)
+        return (self.folds != fold) & (self.folds >= TRAINED)
+
+    def part(self, fields: Fields, rows: np.ndarray, seed: int) -> Fold:
+        """The ``rows`` that a mask picks, with their ``fields`` and a member's ``seed``."""
+        weights = None if self.weights is None else unit_weights(self.weights[rows], rows.sum())
+        targets, groups = self.targets[rows], self.groups[rows]
+        return Fold(take(fields, rows), targets, groups, seed, weights=weights, task=self.task)
 
     def narrowed(self, names: Iterable[str]) -> "FoldedCorpus":
         return dataclasses.replace(self, fields={name: self.fields[name] for name in names})
@@ -52,10 +64,12 @@ def prepare_member(member: Prepares, seed: int) -> State:
     return member.prepare(seed)
 
 
-def fit_word_vectors(corpus: FoldedCorpus, fold: int, method: str, seed: int) -> State:
+def fit_word_vectors(
+    corpus: FoldedCorpus, fold: int, vectors: WordVectors, seed: int, published: State | None = None
+) -> State:
     started = time.process_time()
     _start_afresh(seed)
-    state = train_word_vectors(corpus.fields["words"][corpus.trains(fold)], method, seed)
+    state = vectors.for_fold(corpus.fields["words"][corpus.trains(fold)], seed, published)
     return state | {SECONDS: np.array(time.process_time() - started)}
 
 
@@ -73,14 +87,18 @@ def fit_member(
     _start_afresh(seed)
     fields = {**corpus.narrowed(member.reads).fields, **(cached or {})}
     trains = corpus.trains(fold)
-    targets, groups = corpus.targets[trains], corpus.groups[trains]
-    training = Fold(take(fields, trains), targets, groups, seed, word_vectors, prepared)
+    training = dataclasses.replace(
+        corpus.part(fields, trains, seed),
+        word_vectors=word_vectors,
+        prepared=prepared,
+        dev=None if corpus.stops is None else corpus.part(fields, corpus.stops, seed),
+    )
     if isinstance(member, Rival):
-        held = take(fields, corpus.folds == fold)
-        state = {HELD_OUT_LOGITS: member.fit_and_score(training, held)}
+        scored = ~trains & (corpus.folds != UNSEEN)
+        state, logits = {}, member.fit_and_score(training, take(fields, scored))
     else:
-        state = member.fit(training)
-        logits = score_rows(member.scorer([state]), take(fields, ~trains))
-        held = corpus.folds[~trains] == fold
-        state = state | {HELD_OUT_LOGITS: logits[held], UNSEEN_LOGITS: logits[~held]}
+        state, scored = member.fit(training), ~trains
+        logits = score_rows(member.scorer([state]), take(fields, scored))
+    kinds = {HELD_OUT_LOGITS: fold, UNSEEN_LOGITS: UNSEEN, DEV_LOGITS: DEV}
+    state = state | {name: logits[corpus.folds[scored] == kind] for name, kind in kinds.items()}
     return state | {SECONDS: np.array(time.process_time() - started)}

@@ -15,6 +15,7 @@ from a2text.store import layout
 from a2text.store.folds import DESCRIPTION, SavedFolds
 from a2text.store.general_file import GENERAL, GeneralFile, is_general
 from a2text.store.layout import Record
+from a2text.store.records import read_description
 
 log = logging.getLogger(__name__)
 
@@ -66,17 +67,18 @@ def choose_start(
         name = GENERAL
     if name is None:
         return {"start": None}, None
-    if name == GENERAL and _has_seen(name, GeneralFile.read().seen.seen(corpus.word_sets)):
+    general = GeneralFile.read() if name == GENERAL else None
+    if general and _has_seen(name, general.seen.seen(corpus.word_sets)):
         return {"start": None}, None
     try:
-        start = load_start(name)
+        start = general_start(general) if general else load_start(name)
     except Unreachable:
         if is_asked:
             raise
         return {"start": None}, None
     assert start is not None and start.seen is not None
     if name != GENERAL and _has_seen(name, start.seen.seen(corpus.word_sets)):
-        encoder = Run(Path(name)).description["settings"]["encoder"]
+        encoder = read_description(Path(name))["settings"]["encoder"]
         return {"start": None, "encoder": encoder}, Start.public(encoder)
     log.info("The pretrained members start from %s.", name)
     return {"start": name}, start

@@ -2,21 +2,23 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from a2text.corpora.corpus import Corpus
-from a2text.errors import Unreachable
-from a2text.members.base import Setup, describe
+from a2text.errors import InputError, Unreachable
+from a2text.members.base import BaseMember, Setup, describe
 from a2text.members.protocol import Member, Rival
-from a2text.members.registry import MEMBERS
+from a2text.members.registry import CONFIGURABLE, WORD_VECTORS
 from a2text.members.starts import Start
+from a2text.members.word_vectors import WordVectors
 from a2text.runtime.forks import require_working_tensorflow
 from a2text.settings import Settings
-from a2text.store.layout import WORD_VECTORS, Record
+from a2text.store.layout import Record
 from a2text.text import options
 from a2text.text.fields import TextPipeline
 
@@ -28,13 +30,29 @@ class MemberSet:
     members: dict[str, Member | Rival]
     pipeline: TextPipeline
     settings: Settings
+    vectors: WordVectors
+    # The names of the user's own models.
+    own: Collection[str] = ()
     # Members that were left out, since their pretrained models could not be fetched.
     unreachable: Mapping[str, Unreachable] = field(default_factory=dict)
 
     def describe(self) -> dict[str, Record]:
         """Each member's own description, as JSON will give it back."""
-        described = {name: describe(member) for name, member in self.members.items()}
-        return json.loads(json.dumps(described, default=repr))
+        return json.loads(self._described)
+
+    @cached_property
+    def _described(self) -> str:
+        described = {name: describe(one, name in self.own) for name, one in self.members.items()}
+        return json.dumps(described, default=repr)
+
+    def options(self) -> dict[str, dict[str, Any]]:
+        """Every option, as it was given or by default, and not as a corpus then settled it."""
+        found = {}
+        for name, member in (self.members | {WORD_VECTORS: self.vectors}).items():
+            if isinstance(member, BaseMember):
+                given = member.checked_options(self.settings.options_of(name))
+                found[name] = (member.options() if name in self.own else member.defaults()) | given
+        return found
 
     def fold_conditions(self, data_sha256: str, folds: np.ndarray) -> dict[str, Record]:
         """For each member and the word vectors, all else that their folds depend on."""
@@ -45,7 +63,7 @@ class MemberSet:
             "text_sha256": hashlib.sha256(text.encode()).hexdigest(),
             "seed": self.settings.seed,
         }
-        with_vectors = shared | {"embedding": self.settings.embedding}
+        with_vectors = shared | {WORD_VECTORS: describe(self.vectors)}
         return {WORD_VECTORS: with_vectors} | {
             name: with_vectors if member.uses_word_vectors else shared
             for name, member in self.members.items()
@@ -79,21 +97,41 @@ def assemble(
     """
     require_working_tensorflow()
     text_options = text_options or settings.text_options(corpus)
-    members: dict[str, Any] = dict(
-        models if isinstance(models, Mapping) else {n: n for n in models}
-    )
+    models = dict(models if isinstance(models, Mapping) else {name: name for name in models})
+    members: dict[str, Any] = {}
     makers: dict[str, Any] = {}
     unreachable = {}
-    for name, model in list(members.items()):
-        if isinstance(model, str):
-            entry = MEMBERS[model]
-            own = {setting: getattr(settings, setting) for setting in entry.settings}
-            try:
-                members[name], more = entry.load().build(Setup(own, text_options, corpus, start))
-                makers |= more
-            except Unreachable as error:
-                if not (skipping and settings.may_skip(model)):
-                    raise
-                unreachable[name] = error
-                del members[name]
-    return MemberSet(members, TextPipeline(text_options, makers), settings, unreachable)
+    for name, model in ({WORD_VECTORS: WORD_VECTORS} | models).items():
+        if not isinstance(model, str):
+            members[name] = _own_with_options(model, name, settings)
+            continue
+        entry = CONFIGURABLE[model]
+        kind, own = entry.load(), {one: getattr(settings, one) for one in entry.settings}
+        given = kind.checked_options(settings.options_of(model), f"{model}.")
+        # A default may stand for a value that the member settles as it is built.
+        changed = {key: value for key, value in given.items() if value != kind.defaults()[key]}
+        try:
+            member, more = kind.build(Setup(own, text_options, corpus, start, changed))
+        except Unreachable as error:
+            if not (skipping and settings.may_skip(model)):
+                raise
+            unreachable[name] = error
+        else:
+            members[name] = member.with_options(**changed)
+            makers |= more
+    for name in CONFIGURABLE.keys() - models.keys():
+        if unused := settings.options_of(name):
+            CONFIGURABLE[name].load().checked_options(unused, f"{name}.")
+    vectors, pipeline = members.pop(WORD_VECTORS), TextPipeline(text_options, makers)
+    own_names = [name for name, model in models.items() if not isinstance(model, str)]
+    return MemberSet(members, pipeline, settings, vectors, own_names, unreachable)
+
+
+def _own_with_options(model: Any, name: str, settings: Settings) -> Any:
+    if not (given := settings.options_of(name)):
+        return model
+    if not isinstance(model, BaseMember):
+        raise InputError(
+            f"The model {name} has no options. Set its parameters on the model itself."
+        )
+    return model.with_options(**model.checked_options(given, f"{name}."))

@@ -1,5 +1,6 @@
 """Training every member on every fold, saving each as it ends and skipping those already saved."""
 
+import dataclasses
 import logging
 import time
 from collections.abc import Sequence
@@ -12,21 +13,22 @@ import numpy as np
 from tqdm import tqdm
 
 from a2text.corpora.corpus import Corpus
-from a2text.members.protocol import Caches, Prepares, State
+from a2text.members.protocol import Caches, Member, Prepares, State
+from a2text.members.registry import WORD_VECTORS
 from a2text.runtime.memory import return_freed_memory
 from a2text.store.folds import PREPARED, SavedFolds
-from a2text.store.layout import WORD_VECTORS
 from a2text.store.scratch import Scratch
-from a2text.text.fields import SIGNAL_GLOSSARY, Fields, concatenate, corpus_fields, take
+from a2text.text.fields import SIGNAL_GLOSSARY, Fields, concatenate, corpus_fields, score_rows, take
 from a2text.training.fold_jobs import (
+    DEV_LOGITS,
     HELD_OUT_LOGITS,
-    UNSEEN,
     FoldedCorpus,
     fit_member,
     fit_word_vectors,
     job_seed,
     prepare_member,
 )
+from a2text.training.folding import DEV, UNSEEN
 from a2text.training.member_set import MemberSet
 from a2text.training.perturbing import perturbed
 from ensembles.jobs import Job, Workers
@@ -51,16 +53,32 @@ class OutOfFold:
 
     def __init__(self, folder: Path, corpus: Corpus, folds: np.ndarray, members: MemberSet) -> None:
         self.corpus, self.folds, self.members = corpus, folds, members
-        self.saved = SavedFolds(folder, members.fold_descriptions(corpus.digest(), folds))
+        self._folder, self._digest = folder, corpus.digest()
+        self.saved = SavedFolds(folder, members.fold_descriptions(self._digest, folds))
         self.saved.clear_abandoned()
         self._numbers = range(folds.max() + 1)
         self._finished: set[Fit] = set()
         self._scratch = Scratch(folder)
         self._cached: dict[str, Fields] = {}
+        self._seen: dict[int, np.ndarray] = {}
 
     def close(self) -> None:
         """Remove the fields from the disk."""
         self._scratch.close()
+
+    def replace(self, name: str, member: Member) -> None:
+        """Put ``member``, which must read and cache the same, in the place of ``name``."""
+        self.members = dataclasses.replace(
+            self.members, members=self.members.members | {name: member}
+        )
+        self.saved = SavedFolds(
+            self._folder, self.members.fold_descriptions(self._digest, self.folds)
+        )
+        self._finished = {fit for fit in self._finished if fit.name != name}
+
+    @cached_property
+    def _published(self) -> State:
+        return self.members.vectors.published(self.corpus.texts, self.members.pipeline)
 
     @cached_property
     def analysed(self) -> FoldedCorpus:
@@ -77,11 +95,15 @@ class OutOfFold:
         inputs = {role: np.concatenate([v, made[role]]) for role, v in rows.inputs.items()}
         fields = self._mapped("fields", corpus_fields(reads, inputs, self.members.pipeline))
         return_freed_memory()
+        stops = rows.is_dev & np.isfinite(rows.scored_targets).any(1)
         return FoldedCorpus(
             fields,
             np.pad(rows.targets, [(0, count), (0, 0)], constant_values=np.nan),
             np.pad(rows.groups, (0, count)),
             np.pad(self.folds, (0, count), constant_values=UNSEEN),
+            None if rows.weights is None else np.pad(rows.weights, (0, count)),
+            rows.task,
+            np.pad(stops, (0, count)) if stops.any() else None,
         )
 
     def fields_of(self, unseen: bool) -> Fields:
@@ -121,6 +143,8 @@ class OutOfFold:
         first = [need for need in needed if not self._has(need)]
         workers.warm_up()
         # Before the bar is drawn, and while the workers start.
+        if any(need.name == WORD_VECTORS for need in first):
+            _ = self._published
         _ = self.analysed
         members = dict.fromkeys(fit.name for fit in fits)
         cached = {name: self._cache(name, workers, progress, deadline) for name in members}
@@ -173,7 +197,7 @@ class OutOfFold:
             return Job(key, title, prepare_member, (self.members.members[name], seed))
         seed = job_seed(settings.seed, name, fold)
         if name == WORD_VECTORS:
-            arguments = (self.analysed, fold, settings.embedding, seed)
+            arguments = (self.analysed, fold, self.members.vectors, seed, self._published)
             return Job(key, title, fit_word_vectors, arguments)
         have = {kind: self.saved.read(*need) for kind, need in self._needs(fit).items()}
         given = (have.get(WORD_VECTORS, {}), have.get(PREPARED, {}), seed, cached)
@@ -189,13 +213,30 @@ class OutOfFold:
         return [state for state in states if state is not None]
 
     def logits(self, name: str, states: Sequence[State]) -> np.ndarray:
-        """Each row's logits, from that one of the ``states`` of ``name`` which left it out."""
+        """Each row's logits, from that one of the ``states`` of ``name`` which left it out.
+
+        If every fold left out the dev split, its logits are those that the export would give.
+        """
+        member: Any = self.members.members[name]
         logits = np.full(self.corpus.targets.shape, np.nan, np.float32)
         for fold, state in enumerate(states):
             logits[self.folds == fold] = state[HELD_OUT_LOGITS]
-        if pretrained_on := getattr(self.members.members[name], "pretrained_on", None):
+        if (is_dev := self.folds == DEV).any() and len(states) == len(self._numbers):
+            if getattr(member, "averages_weights", False):
+                fields = {
+                    **self.analysed.narrowed(member.reads).fields,
+                    **self._cached.get(name, {}),
+                }
+                logits[is_dev] = score_rows(
+                    member.scorer(states), take(fields, np.flatnonzero(is_dev))
+                )
+            else:
+                logits[is_dev] = np.mean([state[DEV_LOGITS] for state in states], 0)
+        if pretrained_on := getattr(member, "pretrained_on", None):
+            if id(pretrained_on) not in self._seen:
+                self._seen[id(pretrained_on)] = pretrained_on.seen(self.corpus.word_sets)
             # Its encoder has seen these rows' labels, so it has no say on them.
-            seen = pretrained_on.seen(self.corpus.word_sets) & np.isfinite(logits[:, 0])
+            seen = self._seen[id(pretrained_on)] & np.isfinite(logits[:, 0])
             logits[seen] = np.nanmedian(logits, 0)
         return logits
 

@@ -8,6 +8,8 @@ import pandas as pd
 
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.fingerprints import Fingerprints
+from a2text.inference.evaluation import evaluate
+from a2text.inference.run import Run
 from a2text.inference.saved_model import build_model
 from a2text.members.base import AnalysedCorpus, BaseMember
 from a2text.members.protocol import Rival, Served, State
@@ -19,6 +21,7 @@ from a2text.store.rows import rows_bytes
 from a2text.text.fields import TextPipeline
 from a2text.training.averaging import for_averaged_folds
 from a2text.training.out_of_fold import OutOfFold
+from a2text.training.seeds import seed_summary
 from a2text.training.stacking import Stack, build_stack
 
 log = logging.getLogger(__name__)
@@ -29,12 +32,15 @@ def run_results(
     names: Sequence[str],
     stopped: Record,
     description: Record,
+    config: bytes,
     findings: Sequence[str],
+    test: Corpus | None,
+    other_seeds: Mapping[int, Record],
 ) -> Files:
     """All the files of a run but its folds.
 
     ``names`` are the members that ``work`` finished, and ``stopped`` those that failed their trial.
-    ``findings`` are the audit's.
+    ``findings`` are the audit's, ``test`` is scored last, and ``other_seeds`` have their metrics.
     """
     corpus, pipeline = work.corpus, work.members.pipeline
     finished = {name: work.members.members[name] for name in names}
@@ -43,7 +49,9 @@ def run_results(
     stack = build_stack(
         corpus, work.folds, {n: work.logits(n, states[n]) for n in names}, [*stacked]
     )
-    stack = for_averaged_folds(stack, stacked, work.fields_of(unseen=True))
+    # A dev split's logits are the export's already.
+    if not corpus.is_dev.any():
+        stack = for_averaged_folds(stack, stacked, work.fields_of(unseen=True))
 
     others: dict[int, Fingerprints] = {}
     tables: dict[str, pd.DataFrame] = {}
@@ -56,14 +64,21 @@ def run_results(
     files = model_results(stack, stacked, pipeline, corpus, seen)
     if "signals" in tables:
         files[layout.SIGNALS] = tables["signals"].to_csv(index=False).encode()
-    files |= _report(corpus, stack, findings, stopped, states, tables)
 
     unreachable = list(work.members.unreachable)
     skipped = [n for n in (*work.members.members, *unreachable) if n not in (*names, *stopped)]
     members = {name: one for name, one in work.members.describe().items() if name in names}
     left_out = {"skipped": skipped, "unreachable": unreachable, "stopped": stopped}
     metrics = stack.metrics | {reason: found for reason, found in left_out.items() if found}
-    return Records(description | {"members": members}, stack.describe(), metrics).sealed(files)
+    records = Records(description | {"members": members}, stack.describe(), metrics)
+    if test is not None:
+        log.info("Scoring the test split.")
+        metrics["test"] = evaluate(Run.from_files(records.sealed(files)), test)
+    if other_seeds:
+        metrics["seeds"] = seed_summary({work.members.settings.seed: metrics, **other_seeds})
+    stack = dataclasses.replace(stack, metrics=metrics)
+    files |= _report(corpus, stack, findings, stopped, states, tables)
+    return records.sealed(files | {layout.CONFIG: config})
 
 
 def model_results(
@@ -77,7 +92,7 @@ def model_results(
     weights = stack.served_weights()
     served = {name: members[name] for name in weights}
     bias = [combiner.bias for combiner in stack.combiners]
-    model = build_model(served, weights, bias, [*corpus.inputs], pipeline)
+    model = build_model(served, weights, bias, [*corpus.inputs], pipeline, corpus.task)
     return {f"{layout.MODEL}/{name}": content for name, content in model.items()} | {
         layout.OUT_OF_FOLD: layout.array_bytes(stack.out_of_fold),
         layout.TRAINED_ROWS: layout.array_bytes(dataclasses.asdict(seen)),

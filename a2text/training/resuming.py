@@ -80,8 +80,11 @@ def finished_members(
             "drop. List them too, choose another folder, or use --overwrite to replace it."
         )
     for name, before in earlier.items():
-        if change := _member_change(before, wanted[name]):
-            raise InputError(f"The run in {out} has {name} with {change}. {_ADVICE}")
+        now = wanted[name]["loaded"]
+        for setting in before["loaded"].keys() | now.keys():
+            # A digest of None was never recorded, so it cannot be compared.
+            if before["loaded"].get(setting, "") not in (None, now.get(setting)):
+                raise InputError(f"The run in {out} has {name} with another --{setting}. {_ADVICE}")
     return list(earlier)
 
 
@@ -114,16 +117,3 @@ def _changes(earlier: Record, description: Record) -> list[str]:
     if earlier["data"].get("sha256") != description["data"]["sha256"]:
         changes.append("other data")
     return changes
-
-
-def _member_change(before: Record, now: Record) -> str | None:
-    for name in before["loaded"].keys() | now["loaded"].keys():
-        # A digest of None was never recorded, so it cannot be compared.
-        if before["loaded"].get(name, "") not in (None, now["loaded"].get(name)):
-            return f"another --{name}"
-    # The options of another revision mean something else, and its folds are trained again.
-    if before["revision"] == now["revision"]:
-        for name, value in before["options"].items():
-            if now["options"].get(name, value) != value:
-                return f"other options ({name} was {value!r}, not {now['options'][name]!r})"
-    return None

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from a2text.corpora.corpus import Corpus
-from ensembles.combining import Combiner, cross_fitted_predictions, fit_combiners
-from ensembles.metrics import Scores, cross_validated_scores, pairwise_scores, scores
+from a2text.inference.scoring import scored
+from a2text.training.folding import TRAINED, combiner_parts
+from ensembles.combining import Combiner
+from ensembles.metrics import Scores, summarise
 
 
 @dataclass(frozen=True)
@@ -40,26 +42,40 @@ def build_stack(
     corpus: Corpus, folds: np.ndarray, logits: dict[str, np.ndarray], stacked: list[str]
 ) -> Stack:
     """Members are calibrated and thresholded like the stack, so that their scores compare."""
-    targets, labels = corpus.scored_targets, corpus.label_names
+    task, targets, weights = corpus.task, corpus.judged_targets, corpus.weights
+    parts, has_dev = combiner_parts(corpus, folds), corpus.is_dev.any()
     together = np.stack([logits[name] for name in stacked], 2)
-    probability, decision = cross_fitted_predictions(together, targets, folds)
-    alone = {n: cross_fitted_predictions(z[:, :, None], targets, folds) for n, z in logits.items()}
-
-    def score(probability: np.ndarray, decision: np.ndarray) -> Scores:
-        pairwise = pairwise_scores(corpus.pairs, targets, probability)
-        return cross_validated_scores(targets, probability, decision, labels, folds) | pairwise
-
-    metrics = {
-        "rows": len(corpus),
-        "stack": score(probability, decision),
-        "members": {name: score(*predictions) for name, predictions in alone.items()},
+    probability, decision = task.cross_fitted_predictions(together, targets, parts, weights)
+    alone = {
+        name: task.cross_fitted_predictions(own[:, :, None], targets, parts, weights)
+        for name, own in logits.items()
     }
-    sources = corpus.origins.groupby("source", sort=False).indices
-    if len(sources) > 1:
-        metrics["sources"] = {
-            name: scores(targets[rows], probability[rows], decision[rows], labels)
-            for name, rows in sources.items()
-        }
+
+    def on(rows: np.ndarray, wanted: np.ndarray = targets) -> Scores:
+        return scored(corpus, np.where(rows[:, None], wanted, np.nan), probability, decision)
+
+    def overall(probability: np.ndarray, decision: np.ndarray, intervals: bool = False) -> Scores:
+        found = scored(corpus, targets, probability, decision, intervals)
+        if has_dev:
+            return found
+        by_fold = (np.where(folds[:, None] == fold, targets, np.nan) for fold in np.unique(folds))
+        each = [scored(corpus, some, probability, decision) for some in by_fold]
+        return found | {"spread": summarise(each, np.std)}
+
+    metrics: dict[str, Any] = {
+        "rows": len(corpus),
+        "stack": overall(probability, decision, intervals=True),
+        "members": {name: overall(*predictions) for name, predictions in alone.items()},
+    }
+    if has_dev:
+        everything = on(corpus.is_dev, corpus.targets)
+        seen = everything["rows"] - metrics["stack"]["rows"]
+        metrics["dev"] = metrics["stack"] | {"seen_rows": seen, "all_rows": everything}
+        if TRAINED not in folds:
+            metrics["out_of_fold"] = on(~corpus.is_dev, corpus.scored_targets)
+    source = corpus.origins["source"]
+    if len(sources := source[np.isfinite(targets).any(1)].unique()) > 1:
+        metrics["sources"] = {name: on((source == name).to_numpy()) for name in sources}
     out_of_fold = {
         "row": corpus.origins["row"].to_numpy(),
         "fold": folds,
@@ -67,9 +83,11 @@ def build_stack(
         "targets": targets,
         "probability": probability,
         "decision": decision,
-    }
+    } | ({} if weights is None else {"weight": weights})
     for name, (own_probability, own_decision) in alone.items():
         out_of_fold[f"logits_{name}"] = logits[name]
         out_of_fold[f"probability_{name}"] = own_probability.astype(np.float32)
         out_of_fold[f"decision_{name}"] = own_decision
-    return Stack(stacked, fit_combiners(together, targets, folds), metrics, out_of_fold)
+    return Stack(
+        stacked, task.fit_combiners(together, targets, parts, weights), metrics, out_of_fold
+    )

@@ -9,7 +9,7 @@ from a2text.store.layout import Record
 from a2text.training.out_of_fold import OutOfFold
 from ensembles.combining import needless_members
 from ensembles.jobs import Workers
-from ensembles.metrics import scores
+from ensembles.weights import weights_of
 
 # With this many rows, one fold is evidence enough.
 _LARGE_FOLD = 2000
@@ -24,17 +24,22 @@ def judge(work: OutOfFold, kept: Sequence[str], on_trial: Sequence[str]) -> dict
     """Those ``on_trial`` that add nothing to the ``kept`` members, with their scores so far."""
     first = trial_folds(work)
     names = [n for n in (*kept, *on_trial) if not isinstance(work.members.members[n], Rival)]
-    rows = work.folds < first
+    corpus, rows = work.corpus, np.isin(work.folds, range(first))
     logits = np.stack([work.logits(name, work.states(name, first))[rows] for name in names], 2)
-    targets = work.corpus.scored_targets[rows]
-    stopped = {}
-    for index in needless_members(logits, targets, [names.index(name) for name in on_trial]):
-        own = logits[:, :, index]
-        found = scores(
-            targets, own.argsort(0).argsort(0) / len(own), own > 0, work.corpus.label_names
-        )
-        stopped[names[index]] = {"folds": first, "roc_auc": found["roc_auc"]}
-    return {name: stopped[name] for name in on_trial if name in stopped}
+    targets, weights = corpus.scored_targets[rows], weights_of(corpus.weights, rows)
+    needless = needless_members(
+        lambda members: corpus.task.stacked_loss(logits[:, :, members], targets, weights),
+        len(names),
+        [names.index(name) for name in on_trial],
+        len(corpus.task.outcomes(targets)),
+    )
+
+    def auc(name: str) -> float | None:
+        probability = corpus.task.link(logits[:, :, names.index(name)].astype(np.float64))
+        found = corpus.task.estimates(targets, probability, probability > 0.5, weights)
+        return found["roc_auc"].value if found else None
+
+    return {n: {"folds": first, "roc_auc": auc(n)} for n in on_trial if names.index(n) in needless}
 
 
 def train_with_trials(

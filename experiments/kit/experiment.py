@@ -12,9 +12,9 @@ import numpy as np
 
 import a2text
 from a2text import research
+from a2text.research import Row, markdown
 from experiments.kit.machine import hardware
 from experiments.kit.stand_ins import stand_in
-from experiments.kit.tables import Row, markdown
 
 Models = Mapping[str, research.Member | research.Rival | str]
 

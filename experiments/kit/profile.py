@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from experiments.kit.tables import Row
+from a2text.research import Row
 
 # Each stage, and the files whose writing ends it.
 _STAGES = {

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from a2text import research
 from a2text.research import Corpus
-from ensembles.combining import cross_fitted_predictions
+from ensembles.tasks import LABELS
 from experiments.kit.experiment import Experiment
 
 MEMBERS = ("char_cnn", "word_cnn", "char_rnn", "word_rnn", "stats_mlp", "tfidf")
@@ -55,7 +55,7 @@ class TwoCorpora:
         targets = np.where(self.gold[:, None], np.nan, corpus.scored_targets)[self.held]
         fifths = np.unique(self.corpus.groups[self.held], return_inverse=True)[1] % 5
         models = {name: together[:, :, [i]] for i, name in enumerate(found)} | {"stack": together}
-        return {n: cross_fitted_predictions(z, targets, fifths) for n, z in models.items()}
+        return {n: LABELS.cross_fitted_predictions(z, targets, fifths) for n, z in models.items()}
 
     def encoder_scores(self) -> np.ndarray:
         """A masked merge of small samples through the encoder. Only the gold rows get a score."""

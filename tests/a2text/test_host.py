@@ -31,6 +31,7 @@ with multiprocessing.Pool(1) as pool:
 """
 
 
+@pytest.mark.slow
 def test_a_fit_in_a_pool_is_silent_and_leaves_logging_and_plotting_alone():
     plain = {k: v for k, v in os.environ.items() if not k.startswith(("TF_", "KERAS_"))}
     result = subprocess.run([sys.executable, "-c", HOST], capture_output=True, text=True, env=plain)
@@ -44,6 +45,7 @@ def test_a_command_ignores_a_notebooks_backends(small_run):
     assert (result.returncode, result.stderr) == (0, "")
 
 
+@pytest.mark.slow
 def test_the_hosts_mixed_precision_changes_nothing(small_run, toy_file, tmp_path):
     keras.config.set_dtype_policy("mixed_float16")
     try:

@@ -4,13 +4,13 @@ from scipy.special import expit
 
 from ensembles.calibration import averaging_gain, choose_threshold, fit_logistic
 from ensembles.combining import (
-    cross_fitted_predictions,
     fit_combiner,
     greedy_stack,
     logistic_stack,
     needless_members,
 )
 from ensembles.metrics import binary_scores, calibration_error, roc_auc
+from ensembles.tasks import LABELS
 
 ROWS = 4000
 FOLDS = np.arange(ROWS) % 5
@@ -38,7 +38,9 @@ def test_a_member_that_is_right_only_upside_down_gets_no_weight():
 
 def test_the_stack_beats_its_members_and_is_calibrated():
     logits, truth = two_views()
-    probability, decision = cross_fitted_predictions(5 * logits[:, None], truth[:, None], FOLDS)
+    probability, decision = LABELS.cross_fitted_predictions(
+        5 * logits[:, None], truth[:, None], FOLDS
+    )
     scores = binary_scores(truth, probability[:, 0], decision[:, 0])
     assert scores["roc_auc"] > max(roc_auc(truth == 1, member) for member in logits.T) + 0.05
     assert scores["ece"] < 0.03
@@ -47,8 +49,8 @@ def test_the_stack_beats_its_members_and_is_calibrated():
 def test_a_folds_labels_have_no_say_in_its_predictions():
     logits, truth = two_views(offset=-2)
     flipped = np.where(FOLDS == 0, 1 - truth, truth)
-    before = cross_fitted_predictions(logits[:, None], truth[:, None], FOLDS)
-    after = cross_fitted_predictions(logits[:, None], flipped[:, None], FOLDS)
+    before = LABELS.cross_fitted_predictions(logits[:, None], truth[:, None], FOLDS)
+    after = LABELS.cross_fitted_predictions(logits[:, None], flipped[:, None], FOLDS)
     assert all((a[FOLDS == 0] == b[FOLDS == 0]).all() for a, b in zip(before, after, strict=True))
     assert (before[0][FOLDS == 1] != after[0][FOLDS == 1]).any()
 
@@ -114,5 +116,9 @@ def test_the_mean_of_noisy_models_is_calibrated_again():
 def test_only_members_on_trial_that_add_nothing_are_needless():
     logits, truth = two_views()
     twins = np.column_stack([logits, logits[:, 1]])[:, None]
-    assert needless_members(twins, truth[:, None], [1]) == [1]
-    assert sorted(needless_members(twins, truth[:, None], [1, 2, 3])) in ([1, 2], [2, 3])
+
+    def loss(members):
+        return LABELS.stacked_loss(twins[:, :, members], truth[:, None])
+
+    assert needless_members(loss, 4, [1]) == [1]
+    assert sorted(needless_members(loss, 4, [1, 2, 3])) in ([1, 2], [2, 3])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics as reference
 
-from ensembles.metrics import binary_scores, calibration_error, cross_validated_scores, scores
+from ensembles.metrics import binary_scores, calibration_error, scores, summarise
 
 
 def test_scores_match_scikit_learn():
@@ -31,5 +31,5 @@ def test_unknown_labels_are_left_out_and_one_class_has_no_auc():
 
 def test_spread_is_across_folds():
     targets, guess = np.array([[1.0], [0], [1], [0]]), np.array([[1.0], [0], [0], [1]])
-    found = cross_validated_scores(targets, guess, guess > 0.5, ["a"], np.array([0, 0, 1, 1]))
-    assert found["accuracy"] == found["spread"]["accuracy"] == 0.5
+    each = [scores(targets[i : i + 2], guess[i : i + 2], guess[i : i + 2], ["a"]) for i in (0, 2)]
+    assert summarise(each, np.std)["accuracy"] == 0.5

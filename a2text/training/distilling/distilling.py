@@ -15,6 +15,7 @@ from a2text.corpora.loading import load_corpus
 from a2text.corpora.sources import TrainingSchema
 from a2text.errors import InputError
 from a2text.inference.run import Run, RunLike, as_run
+from a2text.inference.scoring import scored
 from a2text.runtime.host import with_suitable_keras
 from a2text.runtime.tensorflow_setup import import_tensorflow
 from a2text.store.general_file import GENERAL
@@ -25,7 +26,7 @@ from a2text.text.options import TextOptions
 from a2text.training.stacking import Stack
 from ensembles.calibration import fit_logistic
 from ensembles.combining import Combiner
-from ensembles.metrics import Scores, pairwise_scores, scores
+from ensembles.metrics import Scores
 
 if TYPE_CHECKING:
     from a2text.training.distilling.teacher import Teacher
@@ -142,7 +143,7 @@ def _measured(
     from a2text.training.distilling.student import STUDENT
 
     teachers = {name: values[teacher.held_out] for name, values in run.out_of_fold().items()}
-    targets = teachers["targets"]
+    targets = teachers["targets"] = held.scored_targets
     # A threshold that the user set is passed on. The run's own was chosen with these rows too.
     fitted = np.array([combiner["threshold"] for combiner in run.stack["combiners"]])
     thresholds = [combiner.threshold for combiner in teacher.whole.combiners]
@@ -155,8 +156,7 @@ def _measured(
     )
 
     def score(probability: np.ndarray) -> Scores:
-        alone = scores(targets, probability, probability >= thresholds, held.label_names)
-        return alone | pairwise_scores(held.pairs, targets, probability)
+        return scored(held, targets, probability, held.task.decide(probability, thresholds), True)
 
     metrics = {
         "rows": len(held),

@@ -2,32 +2,31 @@
 
 import dataclasses
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-from scipy.special import expit
 from tqdm import tqdm
 
 from a2text.corpora.corpus import Corpus
 from a2text.errors import InputError, listing
 from a2text.inference.run import Run
-from a2text.members.base import BaseMember
 from a2text.members.protocol import Rival, State
-from a2text.members.registry import MEMBERS
-from a2text.settings import Settings, from_options
+from a2text.members.registry import MEMBERS, WORD_VECTORS
 from a2text.store.folds import SavedFolds
 from a2text.store.scratch import Scratch
 from a2text.text.batching import map_batches
-from a2text.text.options import TextOptions
 from a2text.training.fold_jobs import HELD_OUT_LOGITS
-from a2text.training.head_start import load_start
-from a2text.training.member_set import MemberSet, assemble
+from a2text.training.folding import DEV, TRAINED
+from a2text.training.member_set import MemberSet
 from a2text.training.out_of_fold import OutOfFold
+from a2text.training.recorded import recorded_members
 from a2text.training.workers import open_workers
-from ensembles.combining import Combiner, fit_combiners
+from ensembles.combining import Combiner
+from ensembles.tasks import Task
+from ensembles.weights import weights_of
 
 log = logging.getLogger(__name__)
 
@@ -42,11 +41,17 @@ class Blend:
     combiners: list[Combiner]
 
     @classmethod
-    def fit(cls, scores: Mapping[str, np.ndarray], names: list[str]) -> "Blend":
+    def fit(cls, scores: Mapping[str, np.ndarray], names: list[str], task: Task) -> "Blend":
         """``scores`` are a run's out-of-fold arrays."""
-        rest = scores["fold"] != FOLD
+        judged = np.isfinite(scores["targets"]).any(1)
+        # With one fold, the dev split is both the first fold and all that a combiner has.
+        rest = scores["fold"] != FOLD if judged[scores["fold"] != FOLD].any() else judged
+        weights = weights_of(scores.get("weight"), rest)
         logits = np.stack([scores[f"logits_{name}"][rest] for name in names], 2)
-        return cls(names, fit_combiners(logits, scores["targets"][rest], scores["fold"][rest]))
+        return cls(
+            names,
+            task.fit_combiners(logits, scores["targets"][rest], scores["fold"][rest], weights),
+        )
 
     @property
     def weights(self) -> dict[str, np.ndarray]:
@@ -74,18 +79,18 @@ class Teacher:
                 f"The run in {run.path} cannot be distilled: {foreign[0]} is not a built-in member."
             )
         self.held_out, self._progress = scores["fold"] == FOLD, progress
-        self.whole = Blend.fit(scores, names)
+        self.whole = Blend.fit(scores, names, run.task)
         self.is_slow = any(MEMBERS[name].slow_to_score for name in self.whole.weights)
         others = [name for name in names if not MEMBERS[name].slow_to_score]
-        self.quick = Blend.fit(scores, others) if self.is_slow and others else None
+        self.quick = Blend.fit(scores, others, run.task) if self.is_slow and others else None
 
         used = list(self.whole.weights | (self.quick.weights if self.quick else {}))
-        members = _members_of(run, used)
+        members = recorded_members(run, used)
         self._states = _saved_states(run, members, scores["fold"])
         if unfit := [name for name in used if name not in self._states]:
             log.info("Training %s again on the first fold, from the run's rows.", listing(unfit))
-            folds = np.where(self.held_out, FOLD, -1)
-            again = _members_of(run, unfit, corpus)
+            folds = np.where(self.held_out, FOLD, np.where(corpus.is_dev, DEV, TRAINED))
+            again = recorded_members(run, unfit, corpus)
             with (
                 Scratch(place) as scratch,
                 open_workers(None) as workers,
@@ -93,12 +98,12 @@ class Teacher:
             ):
                 work.train(work.missing(unfit), workers, progress)
                 self._states |= {name: work.states(name)[FOLD] for name in unfit}
-        self._members = members
+        self._members, self._task = members, run.task
 
     def held_out_probability(self) -> np.ndarray:
         """Its probabilities for the rows of the first fold."""
         parts = [self._states[n][HELD_OUT_LOGITS] * w for n, w in self.whole.weights.items()]
-        return expit(sum(parts, np.zeros((self.held_out.sum(), 1)) + self.whole.bias))
+        return self._task.link(sum(parts, np.zeros((self.held_out.sum(), 1)) + self.whole.bias))
 
     def logits(self, inputs: dict[str, np.ndarray], blend: Blend) -> np.ndarray:
         """The logits of ``blend`` for the strings of each role in ``inputs``."""
@@ -125,32 +130,13 @@ class Teacher:
             return map_batches(score, inputs)
 
 
-def _members_of(run: Run, names: Sequence[str], corpus: Corpus | None = None) -> MemberSet:
-    """The run's members called ``names``, as it had them. With a ``corpus`` they can train."""
-    recorded = run.description["settings"]
-    settings = from_options(Settings, recorded)
-    is_pretrained = any("from_run" in MEMBERS[name].settings for name in names)
-    start = load_start(recorded.get("start")) if is_pretrained else None
-    members = assemble(names, settings, corpus, TextOptions.from_description(recorded), start=start)
-    for name, now in members.describe().items():
-        # Some options follow the corpus, which a member that only scores is not shown.
-        before, member = run.description["members"][name], members.members[name]
-        if before["revision"] == now["revision"] and isinstance(member, BaseMember):
-            members.members[name] = member.with_options(**before["options"])
-        for setting, digest in run.description["members"][name]["loaded"].items():
-            if digest and now["loaded"].get(setting, digest) != digest:
-                raise InputError(
-                    f"The --{setting} {recorded.get(setting) or 'model'} has changed since "
-                    f"{run.path} was trained."
-                )
-            if corpus is not None and setting not in now["loaded"]:
-                log.warning("The run does not name its --%s: %s trains without.", setting, name)
-    return members
-
-
 def _saved_states(run: Run, members: MemberSet, folds: np.ndarray) -> dict[str, State]:
     """The first fold of those ``members`` that today's code can use."""
     conditions = members.fold_conditions(run.description["data"]["sha256"], folds)
+    for needs in conditions.values():
+        # A file of vectors need not be there for a fold that has already started from it.
+        if WORD_VECTORS in needs:
+            needs[WORD_VECTORS] = run.description.get(WORD_VECTORS)
     descriptions = {
         name: now | {"loaded": run.description["members"][name]["loaded"]} | conditions[name]
         for name, now in members.describe().items()

@@ -5,6 +5,7 @@ import numpy as np
 from a2text.corpora.corpus import Corpus
 from a2text.training.distilling.teacher import Teacher
 from a2text.training.perturbing import Inputs, perturbed
+from ensembles.weights import unit_weights
 
 _COPIES_EACH, _MOST_COPIES = 8, 300_000
 # A slow teacher scores only this many, and leaves the rest to its quick members.
@@ -28,4 +29,5 @@ def transfer_set(
     if quick:
         rest = teacher.logits({role: values[split:] for role, values in rows.items()}, quick)
         logits = np.concatenate([logits, rest])
-    return rows, logits, np.where(np.arange(len(logits)) < len(real), REAL_WEIGHT, 1.0)
+    own = REAL_WEIGHT * unit_weights(real.weights, len(real))
+    return rows, logits, np.pad(own, (0, len(logits) - len(real)), constant_values=1)

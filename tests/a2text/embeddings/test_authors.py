@@ -8,7 +8,7 @@ def test_authors_with_one_vocabulary_get_like_vectors():
     authors = np.repeat(np.arange(21), 30)
     words = np.random.default_rng(0).integers(0, 40, (630, 8)) + 40 * (authors % 2)[:, None]
     owners = Owners(authors)
-    vectors = owners.doc2vec(Ragged.from_lengths(words.ravel(), np.full(630, 8)), seed=0)
+    vectors = owners.doc2vec(Ragged.from_lengths(words.ravel(), np.full(630, 8)), 32, seed=0)
     assert owners.keys.tolist() == list(range(1, 21))
     alike = owners.keys[:, None] % 2 == owners.keys % 2
     similarity = vectors @ vectors.T

@@ -1,7 +1,7 @@
 import json
 
 import a2text
-from a2text.report.terminal import explanation
+from a2text.report.explanation import explanation
 from tests import toy
 
 

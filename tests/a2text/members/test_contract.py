@@ -51,7 +51,7 @@ def fit(members, inputs, targets, fold=0):
     corpus = FoldedCorpus(
         fields, targets, np.arange(ROWS), np.where(HELD_OUT, 0, 1 + (np.arange(ROWS) < 170))
     )
-    vectors = fit_word_vectors(corpus, fold, "word2vec", 0) if member.uses_word_vectors else {}
+    vectors = fit_word_vectors(corpus, fold, members.vectors, 0) if member.uses_word_vectors else {}
     return fields, fit_member(corpus, fold, member, vectors, {}, seed=fold)
 
 
@@ -135,3 +135,18 @@ def test_a2text_trains_when_no_signal_passes():
     _, state = fit(assemble(["a2text"], Settings()), {"text": texts}, targets)
     assert len(state["signals"]) == 0
     assert np.isfinite(state[HELD_OUT_LOGITS]).all()
+
+
+@pytest.mark.slow
+def test_weights_decide_between_rows_that_disagree(fitted):
+    members, _, targets, fields, _ = fitted
+    (member,) = members.members.values()
+    # A third of the training rows say the opposite, and far outweigh the rest.
+    heavy = (np.arange(ROWS) // 6 % 3 == 0) & ~HELD_OUT
+    mixed = np.where(heavy[:, None], 1 - targets, targets)[:, :1]
+    corpus = FoldedCorpus(
+        fields, mixed, np.arange(ROWS), np.where(HELD_OUT, 0, 1), 1 + 99.0 * heavy
+    )
+    vectors = fit_word_vectors(corpus, 0, members.vectors, 0) if member.uses_word_vectors else {}
+    logits = fit_member(corpus, 0, member, vectors, {}, seed=0)[HELD_OUT_LOGITS][:, 0]
+    assert roc_auc(targets[HELD_OUT, 0] == 0, logits) > 0.7

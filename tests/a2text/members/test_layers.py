@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from a2text.networks.fitting import masked_loss
 from a2text.networks.layers import BidirectionalLSTM, MaxPool, PlacePool
+from ensembles.tasks import LABELS
 
 
 @pytest.mark.parametrize("layer", [lambda: BidirectionalLSTM(3), MaxPool])
@@ -26,6 +26,6 @@ def test_pooling_by_place_ignores_padding():
 def test_an_unknown_label_adds_no_loss_and_no_gradient():
     logits = tf.Variable([[0.0, 9.0]])
     with tf.GradientTape() as tape:
-        loss = masked_loss(tf.constant([[1.0, np.nan]]), logits)
+        loss = LABELS.graph_loss(tf, tf.constant([[1.0, np.nan]]), logits, tf.ones(1))
     assert float(loss) == pytest.approx(np.log(2))
     assert tape.gradient(loss, logits).numpy().tolist() == [[-0.5, 0]]

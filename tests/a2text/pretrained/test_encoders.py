@@ -46,6 +46,7 @@ def test_emoji_and_accents_are_spelt_out_and_the_parent_is_a_second_segment(tiny
 
 
 @pytest.mark.parametrize("family", ["Roberta", "Electra"])
+@pytest.mark.slow
 def test_a_run_with_frozen_layers_learns_and_outlives_its_encoder(family, tmp_path):
     settings = a2text.Settings(
         members=("probe", "encoder"),

@@ -56,6 +56,7 @@ def test_near_copies_and_history_still_count_as_seen():
 
 
 @pytest.mark.parametrize("name", ["every_member", "two_labels", "one_member"])
+@pytest.mark.slow
 def test_it_is_distilled(name):
     assert a2text.distill(a2text.Run(name), "small").metrics["stack"]["roc_auc"] > 0.9
 

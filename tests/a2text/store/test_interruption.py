@@ -153,6 +153,7 @@ def test_a_kill_at_any_operation_leaves_the_old_result_or_the_new(command, tmp_p
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left")])
+@pytest.mark.slow
 def test_so_does_an_error(command, error, tmp_path):
     start, run = command
     whole, operations = shutil.copytree(start, tmp_path / "whole"), []

@@ -34,6 +34,7 @@ def cluster(tmp_path):
                 worker.wait()
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_local_scores_even_if_a_worker_dies(
     cluster, toy_file, toy_run, tmp_path
 ):

@@ -60,6 +60,7 @@ def test_the_group_leak_is_real_when_groups_are_not_given(tmp_path):
     assert reported_auc(toy.corpus_of(*groups()[:2]), tmp_path, ("tfidf",)) > 0.7
 
 
+@pytest.mark.slow
 def test_no_member_profits_from_any_of_them(tiny_encoder, tmp_path):
     """Every leak at once, and in the context too: each group has an author and a parent."""
     group = np.repeat(np.arange(300), 3)

@@ -39,6 +39,7 @@ def kill_workers(process):
     ],
     ids=["ctrl-c", "kill", "dead worker"],
 )
+@pytest.mark.slow
 def test_a_broken_run_resumes_to_the_same_scores(toy_file, toy_run, tmp_path, cli, stop, status):
     arguments = ["train", toy_file, "--out", tmp_path, *FAST]
     process = subprocess.Popen(

@@ -1,8 +1,10 @@
 import numpy as np
+import pytest
 
 import a2text
 
 
+@pytest.mark.slow
 def test_a_short_limit_gives_a_model_and_a_rerun_finishes_it(toy_file, toy_run, tmp_path, cli):
     command = (
         "train",

@@ -1,4 +1,4 @@
-"""Rows of results as Markdown or LaTeX."""
+"""Rows of results as plain text, HTML, Markdown or LaTeX."""
 
 import re
 from collections.abc import Sequence
@@ -14,17 +14,27 @@ def with_margin(value: float, margin: float) -> dict[str, float]:
     return {"value": float(value), "margin": float(margin)}
 
 
+def tabulated(rows: Sequence[Row], style: str = "simple") -> str:
+    """The ``rows``, each a dict by column, in one of tabulate's styles."""
+    return tabulate(_cells(rows), "keys", style, disable_numparse=True)
+
+
+def escaped(text: object) -> str:
+    """``text`` on one line, with nothing left in it that Markdown would obey."""
+    return re.sub(r"([|<*`\[\\])", r"\\\1", " ".join(str(text).split()))
+
+
 def markdown(rows: Sequence[Row]) -> str:
-    cells = [
-        {key: re.sub(r"([|<*`\[\\])", r"\\\1", cell) for key, cell in row.items()}
-        for row in _cells(rows)
-    ]
+    """The ``rows`` as a Markdown table."""
+    cells = [{escaped(key): escaped(cell) for key, cell in row.items()} for row in _cells(rows)]
     return tabulate(cells, "keys", "github", disable_numparse=True)
 
 
 def latex(rows: Sequence[Row]) -> str:
-    table = tabulate(_cells(rows), "keys", "latex_booktabs", disable_numparse=True)
-    return table.replace("±", r"$\pm$")
+    """The ``rows`` as a LaTeX table, for the package booktabs."""
+    table = tabulated(rows, "latex_booktabs").replace("±", r"$\pm$").replace("|", r"\textbar{}")
+    # At the start of a row, LaTeX would take these for a part of the line break before it.
+    return re.sub(r"(?m)^ ([\[*])", r" {}\1", table)
 
 
 def _cells(rows: Sequence[Row]) -> list[dict[str, str]]:
@@ -40,7 +50,7 @@ def _cell(value: Any, column: str) -> str:
     if isinstance(value, float):
         if column.split()[0] == "p" and value < 0.001:
             return "<0.001"
-        if column.endswith(("gain", "change")):
+        if column.endswith(("gain", "change", "difference")):
             return f"{value:z.4f}"
         return f"{value:z,.{0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 3}f}"
     if isinstance(value, int):

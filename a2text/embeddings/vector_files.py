@@ -1,0 +1,102 @@
+"""Published word vectors, of which only the wanted words are ever held in memory."""
+
+import io
+import itertools
+import re
+import tempfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from a2text.errors import InputError
+from a2text.files.archives import DAMAGE, open_bytes
+
+_HEADER = re.compile(rb"(\d+) (\d+)")
+_NUMBERS = re.compile(rb"([ \t]+[-+.\deE]+)+")
+_FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
+_LONGEST_LINE, _LONGEST_WORD = 2**20, 2000
+
+# A word, and its vector as the file has it.
+Entry = tuple[bytes, bytes]
+
+
+def read_vectors(path: str, wanted: Collection[str], first: int) -> dict[str, np.ndarray]:
+    """The vectors of the ``wanted`` words, and of the ``first`` so many, in the file's order.
+
+    The file at ``path`` is GloVe's text, word2vec's text or binary, or fastText's ``.vec``. Words
+    are in lower case, and take the vector of their first spelling, which is the commonest.
+    """
+    from gensim.models import KeyedVectors  # Slow to import.
+
+    try:
+        with open_bytes(path) as raw, tempfile.TemporaryDirectory() as folder:
+            entries, width, is_binary = _entries(io.BufferedReader(raw, _LONGEST_LINE))  # type: ignore[arg-type]
+            kept: dict[str, bytes] = {}
+            for spelling, vector in entries:
+                word = spelling.decode(errors="replace").lower()
+                if word not in kept and (len(kept) < first or word in wanted):
+                    kept[word] = vector
+            # gensim holds all of the file that it is given, so it is given these alone.
+            with (excerpt := Path(folder, "vectors")).open("wb") as file:
+                file.write(b"%d %d\n" % (len(kept), width))
+                file.writelines(b"%d %b\n" % one for one in enumerate(kept.values()))
+            vectors = KeyedVectors.load_word2vec_format(str(excerpt), binary=is_binary).vectors
+        if not kept or not np.isfinite(vectors).all():
+            raise ValueError("it has no words, or a value that is not a number")
+    except (*DAMAGE, ValueError) as error:
+        if isinstance(error, InputError):
+            raise
+        raise InputError(
+            f"{path} cannot be read as word vectors: {str(error)[:150]}. --embedding takes GloVe's "
+            "text, word2vec's text or binary, or fastText's .vec."
+        ) from None
+    return dict(zip(kept, vectors, strict=True))
+
+
+def _entries(file: io.BufferedReader) -> tuple[Iterator[Entry], int, bool]:
+    """The entries of ``file``, their width, and whether they are binary."""
+    if file.peek(4).startswith(_FASTTEXT_MODEL):
+        raise ValueError("it is a fastText model")
+    lines = filter(None, map(bytes.strip, iter(lambda: file.readline(_LONGEST_LINE), b"")))
+    opening = next(lines, b"").removeprefix(b"\xef\xbb\xbf")
+    if not (header := _HEADER.fullmatch(opening)):
+        if not _is_text(opening, width := len(opening.split()) - 1):
+            raise ValueError("its first line is not a word and its numbers")
+        return _text_entries(itertools.chain([opening], lines), width, None), width, False
+    count, width = map(int, header.groups())
+    if _is_text(file.peek(_LONGEST_LINE).lstrip().partition(b"\n")[0].strip(), width):
+        return _text_entries(lines, width, count), width, False
+    return _binary_entries(file, width, count), width, True
+
+
+def _is_text(line: bytes, width: int) -> bool:
+    parts = line.split()
+    return (
+        len(parts) == width + 1 and bool(_NUMBERS.fullmatch(line[len(parts[0]) :]))
+        if line
+        else False
+    )
+
+
+def _text_entries(lines: Iterator[bytes], width: int, count: int | None) -> Iterator[Entry]:
+    number = 0
+    for number, line in enumerate(lines, 1):
+        word, _, vector = line.replace(b"\t", b" ").partition(b" ")
+        # Some of GloVe's words have spaces in them, and a few are white space themselves.
+        if vector.count(b" ") == width - 1:
+            yield word, vector
+        elif vector.count(b" ") < width - 2:
+            raise ValueError(f"its vector {number:,} has fewer than {width} numbers")
+    if count and number < count:
+        raise ValueError(f"it ends after {number:,} of its {count:,} vectors")
+
+
+def _binary_entries(file: IO[bytes], width: int, count: int) -> Iterator[Entry]:
+    for number in range(count):
+        letters = itertools.islice(iter(lambda: file.read(1), b" "), _LONGEST_WORD)
+        word, vector = b"".join(letters).strip(), file.read(4 * width)
+        if len(vector) < 4 * width:
+            raise ValueError(f"it ends after {number:,} of its {count:,} vectors")
+        yield word, vector

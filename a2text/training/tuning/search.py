@@ -1,0 +1,224 @@
+"""The search: each trial trains one member with other options, beside the others as they were."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import optuna
+from optuna.storages.journal import JournalFileBackend, JournalStorage
+from optuna.trial import TrialState
+
+from a2text.corpora.corpus import Corpus
+from a2text.errors import InputError
+from a2text.inference.run import Run
+from a2text.members.options import Search, note_of
+from a2text.members.registry import MEMBERS
+from a2text.settings import Settings
+from a2text.store.layout import Record, array_bytes, parse_arrays
+from a2text.store.replacing import replacing_file
+from a2text.training.folding import combiner_parts
+from a2text.training.out_of_fold import OutOfFold
+from a2text.training.recorded import recorded_members
+from ensembles.jobs import Workers
+from ensembles.significance import share_estimate
+from ensembles.weights import weights_of
+
+log = logging.getLogger(__name__)
+
+JOURNAL = "trials.log"
+_ENDED = (TrialState.COMPLETE, TrialState.PRUNED)
+_FIRST_FOLDS, _RANDOM_TRIALS = 2, 4
+
+
+@dataclass(frozen=True)
+class Found:
+    """Every ended trial, and the options that are worth keeping, by ``member.option``."""
+
+    trials: list[Record]
+    options: Record
+
+
+def search(
+    folder: Path,
+    base: Run,
+    corpus: Corpus,
+    settings: Settings,
+    workers: Workers,
+    trials: int | None,
+    deadline: float | None,
+) -> Found:
+    """Go on with the search in ``folder`` for options that beat ``base``, a run on ``corpus``.
+
+    It ends with so many ``trials`` in all, or in time to train the winners by the ``deadline``.
+    Options in the ``set`` of ``settings`` stay as they are.
+    """
+    spaces = {name: _space(name, settings) for name in base.stack["members"]}
+    spaces = {name: space for name, space in spaces.items() if space}
+    if not spaces:
+        raise InputError("These members have no options to search. Add others with --members.")
+    folder.mkdir(exist_ok=True)
+    # The folder is locked already, so Optuna's own lock can only be a killed process's.
+    (folder / f"{JOURNAL}.lock").unlink(missing_ok=True)
+    judge = _Judge(base, corpus)
+    members = recorded_members(base, list(spaces), corpus)
+    with _quiet(), closing(OutOfFold(folder, corpus, judge.folds, members)) as work:
+        storage = JournalStorage(JournalFileBackend(str(folder / JOURNAL)))
+        pruner = optuna.pruners.MedianPruner(_RANDOM_TRIALS)
+        while True:
+            # Only ended trials count, so a search that was interrupted tries the same options.
+            study = optuna.create_study(
+                storage=storage, study_name="a2text", direction="maximize", load_if_exists=True
+            )
+            ended = study.get_trials(states=_ENDED)
+            stop = deadline and deadline - _seconds_to_train(ended)
+            if len(ended) >= (trials or np.inf) or (stop and time.time() >= stop):
+                break
+            name = list(spaces)[len(ended) % len(spaces)]
+            study.pruner = pruner
+            study.sampler = optuna.samplers.TPESampler(
+                n_startup_trials=_RANDOM_TRIALS * len(spaces),
+                seed=(settings.seed + len(ended)) % 2**31,
+                constant_liar=False,
+                multivariate=False,
+            )
+            trial = study.ask()
+            options = {
+                option: _suggest(trial, f"{name}.{option}", hint)
+                for option, hint in spaces[name].items()
+            }
+            work.replace(name, members.members[name].with_options(**options))  # type: ignore[union-attr]
+            if not _try(trial, name, work, workers, judge, stop, folder):
+                break
+        records = [_record(trial) for trial in study.get_trials(states=_ENDED)]
+    return Found(records, _worth_keeping(records, judge, folder))
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    level = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        yield
+    finally:
+        optuna.logging.set_verbosity(level)
+
+
+def _space(name: str, settings: Settings) -> dict[str, Any]:
+    return {
+        option: hint
+        for option, hint in MEMBERS[name].load().option_types().items()
+        if note_of(hint, Search) and f"{name}.{option}" not in settings.set
+    }
+
+
+def _suggest(trial: optuna.Trial, key: str, hint: Any) -> float:
+    limits: Any = note_of(hint, Search)
+    if get_args(hint)[0] is int:
+        return trial.suggest_int(key, limits.low, limits.high, log=limits.low > 0)
+    return _rounded(trial.suggest_float(key, limits.low, limits.high, log=limits.low > 0))
+
+
+def _rounded(value: Any) -> Any:
+    return float(f"{value:.3g}") if isinstance(value, float) else value
+
+
+class _Judge:
+    """The loss of the stack of ``base`` on ``corpus``, with other logits for some members."""
+
+    def __init__(self, base: Run, corpus: Corpus) -> None:
+        arrays, self._corpus = base.out_of_fold(), corpus
+        self.folds = arrays["fold"]
+        self.judged = np.isfinite(corpus.judged_targets).any(1)
+        self._parts = combiner_parts(corpus, self.folds)
+        self._logits = {name: arrays[f"logits_{name}"] for name in base.stack["members"]}
+
+    def gain(
+        self, new: dict[str, np.ndarray], old: dict[str, np.ndarray], rows: np.ndarray
+    ) -> tuple[float, float]:
+        """How far the mean loss on ``rows`` falls from ``old`` logits to ``new``, and its error."""
+        rows = rows & np.isfinite(self._corpus.scored_targets).any(1)
+        falls = self._losses(old, rows) - self._losses(new, rows)
+        mean = share_estimate(falls, weights_of(self._corpus.weights, rows))
+        return mean.value, mean.error(self._corpus.groups[rows])
+
+    def _losses(self, changed: dict[str, np.ndarray], rows: np.ndarray) -> np.ndarray:
+        corpus, task = self._corpus, self._corpus.task
+        logits = np.stack([own[rows] for own in (self._logits | changed).values()], 2)
+        targets, weights = corpus.scored_targets[rows], weights_of(corpus.weights, rows)
+        combiners = task.fit_combiners(logits, targets, self._parts[rows], weights)
+        return task.row_losses(targets, task.combine(combiners, logits))
+
+
+def _try(
+    trial: optuna.Trial,
+    name: str,
+    work: OutOfFold,
+    workers: Workers,
+    judge: _Judge,
+    stop: float | None,
+    folder: Path,
+) -> bool:
+    """Train and judge the member ``name``. False if the time ran out first."""
+    started, folds = time.time(), judge.folds.max() + 1
+    trial.set_user_attr("member", name)
+    for first in (_FIRST_FOLDS, None) if folds > _FIRST_FOLDS else (None,):
+        work.train(work.missing([name], first), workers, False, stop)
+        if work.missing([name], first):
+            return False
+        logits = work.logits(name, work.states(name, first))
+        gain, _ = judge.gain(
+            {name: logits}, {}, np.isin(judge.folds, range(first)) if first else judge.judged
+        )
+        trial.set_user_attr("seconds", time.time() - started)
+        if first:
+            trial.report(gain, first)
+            if trial.should_prune():
+                log.info("Trial %d, %s: pruned.", trial.number + 1, name)
+                trial.study.tell(trial, state=TrialState.PRUNED)
+                return True
+    with replacing_file(folder / f"{trial.number}.npz") as partial:
+        partial.write_bytes(array_bytes({name: logits}))
+    log.info("Trial %d, %s: the loss falls by %+.4f.", trial.number + 1, name, gain)
+    trial.study.tell(trial, gain)
+    return True
+
+
+def _record(trial: optuna.trial.FrozenTrial) -> Record:
+    return {
+        "number": trial.number,
+        "member": trial.user_attrs["member"],
+        "options": {key: _rounded(value) for key, value in trial.params.items()},
+        "gain": trial.value,
+        "pruned": trial.state == TrialState.PRUNED,
+    }
+
+
+def _seconds_to_train(ended: list[optuna.trial.FrozenTrial]) -> float:
+    """For the best trial of each member that has a gain."""
+    gainers = sorted(
+        (one for one in ended if one.state == TrialState.COMPLETE), key=lambda one: one.values
+    )
+    return sum(
+        {
+            x.user_attrs["member"]: x.user_attrs["seconds"] for x in gainers if x.values[0] > 0
+        }.values()
+    )
+
+
+def _worth_keeping(trials: list[Record], judge: _Judge, folder: Path) -> Record:
+    """Each member's best options, if they add more than their standard error to those before."""
+    options: Record = {}
+    kept: dict[str, np.ndarray] = {}
+    ranked = sorted((one for one in trials if not one["pruned"]), key=lambda one: one["gain"])
+    best = {trial["member"]: trial for trial in ranked}
+    for trial in sorted(best.values(), key=lambda one: -one["gain"]):
+        logits = kept | parse_arrays((folder / f"{trial['number']}.npz").read_bytes())
+        gain, error = judge.gain(logits, kept, judge.judged)
+        if gain > max(error, 1e-4):
+            kept, options = logits, options | trial["options"]
+    return options

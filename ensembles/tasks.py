@@ -1,0 +1,200 @@
+"""The kind of task: one object that owns the loss, the link, the decision and the metrics."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, logit
+from threadpoolctl import threadpool_limits
+
+from ensembles import combining, metrics, significance
+from ensembles.calibration import fit_logistic
+from ensembles.combining import Combiner
+from ensembles.metrics import Scores
+from ensembles.significance import Estimate
+from ensembles.weights import Weights, unit_weights, weights_of
+
+
+class Task(ABC):
+    """Targets, logits and probabilities are ``[rows, columns]``: a column a label, or a class.
+
+    Members' logits have a third axis. The methods that build a graph are handed TensorFlow as
+    ``tf``, which this package does not import.
+    """
+
+    name: str
+    # The metric that models are ranked and tested by.
+    main_metric: str
+
+    @abstractmethod
+    def link(self, logits: np.ndarray) -> np.ndarray:
+        """The probabilities for ``logits``."""
+
+    @abstractmethod
+    def unlink(self, probability: np.ndarray) -> np.ndarray:
+        """Logits that give this ``probability``."""
+
+    @abstractmethod
+    def graph_link(self, tf: Any, logits: Any) -> Any:
+        """``link``, in the ops of ``tf``."""
+
+    @abstractmethod
+    def graph_unlink(self, tf: Any, probability: Any) -> Any:
+        """``unlink``, in the ops of ``tf``."""
+
+    @abstractmethod
+    def graph_loss(self, tf: Any, targets: Any, logits: Any, weights: Any) -> Any:
+        """The mean loss of ``logits`` over the known ``targets``, with each row's ``weights``."""
+
+    @abstractmethod
+    def row_losses(self, targets: np.ndarray, probability: np.ndarray) -> np.ndarray:
+        """Each row's loss for its known ``targets``."""
+
+    @abstractmethod
+    def decide(self, probability: np.ndarray, thresholds: Any) -> np.ndarray:
+        """Which columns each row is given, from its ``probability`` and their ``thresholds``."""
+
+    @abstractmethod
+    def outcomes(self, targets: np.ndarray) -> list[np.ndarray]:
+        """For each question that ``targets`` answer, a one-hot matrix. An unknown row is zeros."""
+
+    @abstractmethod
+    def calibration(
+        self, logits: np.ndarray, wanted: np.ndarray, weights: Weights = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The slope and offset for each column that bring ``logits`` nearest to ``wanted``."""
+
+    @abstractmethod
+    def fit_combiners(
+        self, logits: np.ndarray, targets: np.ndarray, folds: np.ndarray, weights: Weights = None
+    ) -> list[Combiner]:
+        """A combiner for each column, from members' ``logits`` for the rows of ``folds``."""
+
+    @abstractmethod
+    def stacked_loss(
+        self, logits: np.ndarray, targets: np.ndarray, weights: Weights = None
+    ) -> float:
+        """The summed loss of the best stack of members' ``logits``."""
+
+    @abstractmethod
+    def scores(
+        self,
+        targets: np.ndarray,
+        probability: np.ndarray,
+        decision: np.ndarray,
+        names: Sequence[str],
+        weights: Weights = None,
+    ) -> Scores:
+        """The metrics on the known ``targets``, whose columns have these ``names``."""
+
+    def estimates(
+        self,
+        targets: np.ndarray,
+        probability: np.ndarray,
+        decision: np.ndarray,
+        weights: Weights = None,
+    ) -> dict[str, Estimate]:
+        """The same metrics, with what their intervals and tests need."""
+        return significance.label_estimates(targets, probability, decision, weights)
+
+    def prior(self, targets: np.ndarray, weights: Weights = None) -> np.ndarray:
+        """The logits of the base rates of ``targets``."""
+        counts = unit_weights(weights, len(targets))
+        positives, known = counts @ (targets == 1), counts @ np.isfinite(targets)
+        return self.unlink((positives + 1) / (known + 2)).astype(np.float32)
+
+    def combine(self, combiners: Sequence[Combiner], logits: np.ndarray) -> np.ndarray:
+        """The probabilities that ``combiners`` make of members' ``logits``."""
+        columns = [logits[:, i] @ one.weights + one.bias for i, one in enumerate(combiners)]
+        return self.link(np.column_stack(columns))
+
+    def cross_fitted_predictions(
+        self, logits: np.ndarray, targets: np.ndarray, folds: np.ndarray, weights: Weights = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Probabilities and decisions for each fold, from combiners fitted on the other folds."""
+        probability, decision = np.empty(targets.shape), np.empty(targets.shape, bool)
+        for fold in np.unique(folds):
+            held, rest = folds == fold, folds != fold
+            combiners = self.fit_combiners(
+                logits[rest], targets[rest], folds[rest], weights_of(weights, rest)
+            )
+            probability[held] = self.combine(combiners, logits[held])
+            decision[held] = self.decide(probability[held], [one.threshold for one in combiners])
+        return probability, decision
+
+
+class Labels(Task):
+    """One yes-or-no label, or several that are independent of one another."""
+
+    name, main_metric = "labels", "roc_auc"
+
+    def link(self, logits: np.ndarray) -> np.ndarray:
+        return expit(logits)
+
+    def unlink(self, probability: np.ndarray) -> np.ndarray:
+        return logit(np.clip(probability, 1e-12, 1 - 1e-8, dtype=np.float64))
+
+    def graph_link(self, tf: Any, logits: Any) -> Any:
+        return tf.sigmoid(logits)
+
+    def graph_unlink(self, tf: Any, probability: Any) -> Any:
+        rest = tf.maximum(1 - probability, 1e-8)
+        return tf.math.log(tf.maximum(probability, 1e-12)) - tf.math.log(rest)
+
+    def graph_loss(self, tf: Any, targets: Any, logits: Any, weights: Any) -> Any:
+        known = tf.math.is_finite(targets)
+        losses = tf.nn.sigmoid_cross_entropy_with_logits(tf.where(known, targets, 0), logits)
+        counted = tf.cast(known, tf.float32)
+        # Not over the batch's own weights: a heavy row would then cancel itself.
+        total = tf.reduce_sum(losses * (counted * weights[:, None]))
+        return tf.math.divide_no_nan(total, tf.reduce_sum(counted))
+
+    def row_losses(self, targets: np.ndarray, probability: np.ndarray) -> np.ndarray:
+        logits = self.unlink(probability)
+        return np.nansum(np.logaddexp(0, logits) - logits * targets, 1)
+
+    def decide(self, probability: np.ndarray, thresholds: Any) -> np.ndarray:
+        return probability >= np.asarray(thresholds)
+
+    def outcomes(self, targets: np.ndarray) -> list[np.ndarray]:
+        return [np.stack([target == 1, target == 0], 1) for target in targets.T]
+
+    def calibration(
+        self, logits: np.ndarray, wanted: np.ndarray, weights: Weights = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        fits = []
+        for column, target in zip(logits.T.astype(np.float64), wanted.T, strict=True):
+            known = np.isfinite(target)
+            fits.append(
+                fit_logistic(column[known, None], target[known], weights_of(weights, known))
+            )
+        return np.array([slope[0] for slope, _ in fits]), np.array([offset for _, offset in fits])
+
+    # The products are small, and NumPy's and SciPy's thread pools spend longer waiting for them.
+    @threadpool_limits.wrap(1)
+    def fit_combiners(
+        self, logits: np.ndarray, targets: np.ndarray, folds: np.ndarray, weights: Weights = None
+    ) -> list[Combiner]:
+        return [
+            combining.fit_combiner(logits[:, i], target, folds, weights)
+            for i, target in enumerate(targets.T)
+        ]
+
+    def stacked_loss(
+        self, logits: np.ndarray, targets: np.ndarray, weights: Weights = None
+    ) -> float:
+        return combining.stacked_loss(logits, targets, weights)
+
+    def scores(
+        self,
+        targets: np.ndarray,
+        probability: np.ndarray,
+        decision: np.ndarray,
+        names: Sequence[str],
+        weights: Weights = None,
+    ) -> Scores:
+        return metrics.scores(targets, probability, decision, names, weights)
+
+
+LABELS = Labels()
