@@ -6,11 +6,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from a2text.config import with_config
+from a2text.corpora.classes import has_several_classes, read_classes
 from a2text.corpora.columns import Columns
 from a2text.corpora.frames import corpus_from_frame
 from a2text.corpora.label_values import value_key
@@ -23,6 +25,7 @@ from a2text.members.registry import CONFIGURABLE, MEMBERS, WORD_VECTORS
 from a2text.settings import Settings, flat_options, from_options
 from a2text.store.scratch import Scratch
 from a2text.text.options import PACKAGED
+from a2text.text.roles import feature_roles
 from a2text.training.training import train
 
 
@@ -40,6 +43,11 @@ class _LabelName:
 
     def __repr__(self) -> str:
         return self._name
+
+
+def _values(y: pd.DataFrame) -> list[list[Any]]:
+    """Each column of ``y``, with None where it is blank."""
+    return [column.tolist() for _, column in y.astype(object).where(y.notna(), None).items()]
 
 
 class SarcasmClassifier(ClassifierMixin, BaseEstimator):
@@ -71,16 +79,19 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         essays: A file of Big Five essays, for the member cascade.
         essays_encoding: That file's encoding.
         history: A file of unlabelled comments, for the member cascade.
-        keep_giveaways: Keep the tags that are all but confined to one class.
+        keep_giveaways: Keep the tags, and allow the features, that give a label away.
         from_run: What probe and encoder start from: a run with an encoder, "general" or "none".
         seeds: How many times to train, for a mean and deviation in ``metrics_["seeds"]``.
         set: Members' options, such as ``{"a2text.learning_rate": 0.003}``. Each is also a
             parameter of its own, such as ``a2text__learning_rate``, for ``GridSearchCV``.
         config: A TOML file of options. Parameters that differ from their defaults win.
+        features: Columns of a DataFrame, of numbers or categories, to read beside the text.
+        multiclass: Learn each value of ``y`` as a class. The default is to if there are over two.
+        language: The texts' ISO 639 code, such as "en". The default is to detect it.
         verbose: Show a progress bar.
 
     Attributes:
-        classes_: The two values of one label, sorted, or the names of several labels.
+        classes_: The values of one label, sorted, or the names of several labels.
         metrics_: Out-of-fold scores of the ``stack`` and of each of its ``members``.
         run_: The ``Run``.
 
@@ -118,6 +129,9 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         seeds: int = 1,
         set: Mapping[str, Any] | None = None,
         config: str | None = None,
+        features: str | Sequence[str] | None = None,
+        multiclass: bool | None = None,
+        language: str | None = None,
         verbose: bool = False,
     ) -> None:
         self.preset = preset
@@ -147,6 +161,9 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         self.seeds = seeds
         self.set = set
         self.config = config
+        self.features = features
+        self.multiclass = multiclass
+        self.language = language
         self.verbose = verbose
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -202,6 +219,11 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         is_encoded = y.shape[1] == 1 and {repr(v) for v in y.iloc[:, 0].tolist()} == {"0", "1"}
         if is_encoded and not {value_key(v) for v in several(self.positive)} <= {"0", "1"}:
             columns = dataclasses.replace(columns, positive=None, negative=None)
+        is_open = self.multiclass is None and not several(columns.positive) + several(
+            columns.negative
+        )
+        if is_open and y.shape[1] == 1 and has_several_classes(_values(y)[0], "y"):
+            columns = dataclasses.replace(columns, multiclass=True)
         corpus = corpus_from_frame(X, y, groups, columns, sample_weight)
         splits: dict[str, Any] = {}
         for name, pair in (("dev", dev), ("test", test)):
@@ -227,7 +249,10 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
     def _adopt(self, run: Run) -> "SarcasmClassifier":
         self.run_, self.metrics_ = run, run.metrics
         label = run.labels[0]
-        if len(run.labels) > 1:
+        if run.task.exclusive:
+            values = [one.positive for one in run.labels]
+            self.classes_ = np.array(values, None if len(set(map(type, values))) == 1 else object)
+        elif len(run.labels) > 1:
             self.classes_ = np.array([label.name for label in run.labels])
             if len(run.labels) == 2:
                 self.classes_ = np.array([_LabelName(label.name) for label in run.labels])
@@ -241,12 +266,18 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.run_.probabilities(X)
 
+    def _decisions(self, X: Any) -> np.ndarray:
+        probability = self._probabilities(X)
+        return self.run_.decide(probability)
+
     def _positive_index(self) -> int:
         return self.classes_.tolist().index(self.run_.labels[0].positive)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Calibrated probabilities for the texts ``X``, with a column for each of ``classes_``."""
         probability = self._probabilities(X).astype(np.float64)
+        if self.run_.task.exclusive:
+            return probability / probability.sum(1, keepdims=True)
         if len(self.run_.labels) > 1:
             return probability
         both = np.hstack([1 - probability, probability])
@@ -254,7 +285,9 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         """Decisions on the texts ``X``, at the run's thresholds."""
-        decision = self._probabilities(X) >= self.run_.thresholds
+        decision = self._decisions(X)
+        if self.run_.task.exclusive:
+            return self.classes_[decision.argmax(1)]
         if len(self.run_.labels) > 1:
             return decision.astype(int)
         positive = self._positive_index()
@@ -262,14 +295,18 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on ``X`` over the known labels in ``y``, weighted by any ``sample_weight``."""
-        decision = self._probabilities(X) >= self.run_.thresholds
-        given = as_frame(y, "y", "label")
-        if given.shape != decision.shape:
-            raise InputError(f"y must have the shape {decision.shape}; got {given.shape}.")
-        columns = given.astype(object).where(given.notna(), None).items()
-        targets = np.column_stack(
-            [x.read(v.tolist(), "y") for x, (_, v) in zip(self.run_.labels, columns, strict=True)]
-        )
+        decision, labels, given = self._decisions(X), self.run_.labels, as_frame(y, "y", "label")
+        shape = (len(decision), 1 if self.run_.task.exclusive else len(labels))
+        if given.shape != shape:
+            raise InputError(f"y must have the shape {shape}; got {given.shape}.")
+        if self.run_.task.exclusive:
+            # Of each row, only its own class counts.
+            targets = read_classes(labels, _values(given)[0], "y")
+            targets[targets == 0] = np.nan
+        else:
+            targets = np.column_stack(
+                [x.read(v, "y") for x, v in zip(labels, _values(given), strict=True)]
+            )
         weights = np.ones(len(targets)) if sample_weight is None else np.asarray(sample_weight)
         return float(
             np.average(decision == targets, weights=np.isfinite(targets) * weights[:, None])
@@ -298,7 +335,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        tags.classifier_tags.multi_class, tags.classifier_tags.multi_label = False, True
+        tags.classifier_tags.multi_class, tags.classifier_tags.multi_label = True, True
         return tags
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
@@ -329,7 +366,8 @@ def load(path: str | os.PathLike[str]) -> SarcasmClassifier:
     >>> load("runs/tweets").predict(["Oh great, another Monday."])
     """
     run, model = Run(path), SarcasmClassifier()
-    saved, label = run.description["settings"] | run.columns, run.labels[0]
+    context = {role: name for role, name in run.columns.items() if not feature_roles([role])}
+    saved, label = run.description["settings"] | context, run.labels[0]
     saved["members"] = [name for name in run.stack["members"] if name in MEMBERS] or None
     if saved["abusive_words"] != PACKAGED:
         # The file that they came from may have changed or gone.
@@ -342,6 +380,7 @@ def load(path: str | os.PathLike[str]) -> SarcasmClassifier:
     given = saved.get("configured", {}) | saved.get("set", {})
     saved["set"] = {key: taken[key] for key in given if key in taken} or None
     saved |= label.parameters()
+    saved["features"] = [run.columns[role] for role in feature_roles(run.columns)] or None
     model.set_params(
         **{name: saved[name] for name in model.get_params(deep=False) if name in saved}
     )

@@ -3,6 +3,7 @@
 import dataclasses
 import numbers
 import os
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from a2text.errors import InputError, require_choice, require_extra, several
 from a2text.members.registry import CONFIGURABLE, EMBEDDINGS, MEMBERS, PRESETS, THRIFTY_PRESETS
-from a2text.text.options import PACKAGED, TextOptions, abusive_words
+from a2text.text.options import ENGLISH, PACKAGED, TextOptions, abusive_words
 
 if TYPE_CHECKING:
     from a2text.corpora.corpus import Corpus
@@ -40,13 +41,14 @@ class Settings:
         essays: A file of Big Five essays, for the member cascade.
         essays_encoding: That file's encoding.
         history: A file of unlabelled comments, for the member cascade.
-        keep_giveaways: Keep the tags that are all but confined to one class.
+        keep_giveaways: Keep the tags, and allow the features, that give a label away.
         from_run: What probe and encoder start from: a run with an encoder, "general" or "none".
             The default is "general", unless it was trained on these rows.
         seeds: How many times to train, counting up from ``seed``.
         set: Members' options, such as ``{"a2text.learning_rate": 0.003}``.
         configured: More of those, as a config gives them: they may be for members that the run
             lacks, and ``set`` wins.
+        language: The texts' ISO 639 code, such as "en". The default is to detect it.
 
     Raises:
         InputError: If a name is unknown or a number is out of range.
@@ -72,6 +74,7 @@ class Settings:
     seeds: int = 1
     set: Any = field(default=None, hash=False)
     configured: Any = field(default=None, hash=False)
+    language: str | None = None
 
     def __post_init__(self) -> None:
         for name in _MAY_BE_PATHS:
@@ -97,6 +100,8 @@ class Settings:
                 raise InputError(
                     f"The member {name} needs --{name}: a handle, or a model's folder."
                 )
+        if self.language is not None and not re.fullmatch("[a-z]{2,3}", str(self.language)):
+            raise InputError(f"--language takes a code such as en or it; got {self.language!r}.")
         if self.tuned_layers is not None and self.tuned_layers < 1:
             raise InputError(f"--tuned-layers must be at least 1; got {self.tuned_layers}.")
         if self.encoder and self.from_run not in (None, NO_START):
@@ -114,7 +119,9 @@ class Settings:
         for name, entry in MEMBERS.items():
             if name in asked and not entry.suits(roles):
                 options = " or ".join(f"--{role}" for role in entry.needs)
-                raise InputError(f"The member {name} needs context: name a column with {options}.")
+                raise InputError(
+                    f"The member {name} needs more than the text: name a column with {options}."
+                )
             in_preset = entry.is_in(self.preset) or (name in entry.settings and name in given)
             if (name in asked if asked else in_preset) and entry.suits(roles):
                 require_extra(name, entry.imports)
@@ -170,7 +177,16 @@ class Settings:
         """How members read the text of ``corpus``. This reads any file of abusive words."""
         found = [] if corpus is None or self.keep_giveaways else corpus.giveaway_tags
         tags = tuple(sorted(tag["tag"] for tag in found))
-        return TextOptions(abusive_words(self.abusive_words), bool(self.drop_stop_words), tags)
+        return TextOptions(
+            abusive_words(self.abusive_words),
+            bool(self.drop_stop_words),
+            tags,
+            self.language_of(corpus),
+        )
+
+    def language_of(self, corpus: "Corpus | None") -> str:
+        """The language that was given, or else that of ``corpus``."""
+        return self.language or (ENGLISH if corpus is None else corpus.language)
 
     def describe(self) -> dict[str, Any]:
         """The fields as JSON, with paths that find the same files from any working directory."""

@@ -45,6 +45,11 @@ def fit_logistic(
     return weights, float(found[-1] - centre @ weights)
 
 
+def sharpening(within: float, noise: float) -> float:
+    """How far logits may be scaled up, once ``noise`` leaves their variance ``within`` classes."""
+    return float(within / max(within - noise, within / _MAX_GAIN)) if within else 1.0
+
+
 def averaging_gain(logits: np.ndarray, truth: np.ndarray, noise: float) -> tuple[float, float]:
     """The slope and offset that calibrate a mean of models, whose own ``logits`` are calibrated.
 
@@ -53,7 +58,7 @@ def averaging_gain(logits: np.ndarray, truth: np.ndarray, noise: float) -> tuple
     """
     sides = [logits[truth == side] for side in (0, 1)]
     within = sum(len(side) * side.var() for side in sides) / len(logits)
-    slope = within / max(within - noise, within / _MAX_GAIN) if within else 1.0
+    slope = sharpening(within, noise)
     return float(slope), float((1 - slope) * (sides[0].mean() + sides[1].mean()) / 2)
 
 

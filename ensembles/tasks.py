@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
 from ensembles import combining, metrics, significance
-from ensembles.calibration import fit_logistic
+from ensembles.calibration import averaging_gain, fit_logistic
 from ensembles.combining import Combiner
 from ensembles.metrics import Scores
 from ensembles.significance import Estimate
@@ -24,6 +24,8 @@ class Task(ABC):
     """
 
     name: str
+    # Whether each row has exactly one of the columns.
+    exclusive: bool
     # The metric that models are ranked and tested by.
     main_metric: str
 
@@ -64,6 +66,16 @@ class Task(ABC):
         self, logits: np.ndarray, wanted: np.ndarray, weights: Weights = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """The slope and offset for each column that bring ``logits`` nearest to ``wanted``."""
+
+    @abstractmethod
+    def averaging_gain(
+        self, logits: np.ndarray, targets: np.ndarray, by_fold: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The slope and offset for each column that calibrate the mean of several folds' models.
+
+        ``logits`` are one fold's for each row of ``targets``, and are calibrated. ``by_fold`` has
+        every fold's for some other rows, which shows the noise that averaging takes out.
+        """
 
     @abstractmethod
     def fit_combiners(
@@ -127,7 +139,7 @@ class Task(ABC):
 class Labels(Task):
     """One yes-or-no label, or several that are independent of one another."""
 
-    name, main_metric = "labels", "roc_auc"
+    name, exclusive, main_metric = "labels", False, "roc_auc"
 
     def link(self, logits: np.ndarray) -> np.ndarray:
         return expit(logits)
@@ -170,6 +182,15 @@ class Labels(Task):
                 fit_logistic(column[known, None], target[known], weights_of(weights, known))
             )
         return np.array([slope[0] for slope, _ in fits]), np.array([offset for _, offset in fits])
+
+    def averaging_gain(
+        self, logits: np.ndarray, targets: np.ndarray, by_fold: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        columns = zip(logits.T, targets.T, by_fold.var(0).mean(0), strict=True)
+        gains = np.array(
+            [averaging_gain(z[np.isfinite(y)], y[np.isfinite(y)], noise) for z, y, noise in columns]
+        )
+        return gains[:, 0], gains[:, 1]
 
     # The products are small, and NumPy's and SciPy's thread pools spend longer waiting for them.
     @threadpool_limits.wrap(1)

@@ -113,7 +113,7 @@ def compare(experiment: Experiment, kind: str, base: str, aucs: dict[str, pd.Dat
 def without_each_member(experiment: Experiment, names: Sequence[str]) -> None:
     rows: dict[str, Row] = {}
     for name in names:
-        run = experiment.run(name, experiment.corpus(name).without_context())
+        run = experiment.run(f"{name} alone", experiment.corpus(name).without_context())
         arrays, members = run.out_of_fold(), run.stack["members"]
         truth = arrays["targets"][:, 0] == 1
         whole = auc_estimate(truth, arrays["probability"][:, 0])

@@ -8,7 +8,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-import a2text
 from a2text import research
 from a2text.research import Cascade, Corpus, Fields, Fold, Row, SideNetwork, State
 from ensembles.metrics import PAIRWISE, binary_scores, pairwise_scores
@@ -79,8 +78,10 @@ def score_row(name: str, corpus: Corpus, probability: np.ndarray, decision: np.n
 
 def study(experiment: Experiment) -> None:
     options = experiment.options
+    # TweetEval's sentiment is only learned from here, so its larger split may be the one.
     sides = {
-        t: a2text.load_corpus(f) for t in ("sentiment", "emotion") if (f := getattr(options, t))
+        "sentiment": experiment.corpus("tweeteval-sentiment:test"),
+        "emotion": experiment.corpus("tweeteval-emotion"),
     }
     if experiment.quick or options.essays:
         essays = (
@@ -89,7 +90,6 @@ def study(experiment: Experiment) -> None:
             else research.load_essays(options.essays)
         )
         sides["personality"] = essays
-    untrained = [task for task in ("sentiment", "emotion", "personality") if task not in sides]
     models = systems(experiment, sides)
 
     training, test = experiment.corpus("sarc-pol:train"), experiment.corpus("sarc-pol:test")
@@ -102,8 +102,7 @@ def study(experiment: Experiment) -> None:
             for n, z in logits.items()
         ],
         "One fit of each on the training split. The last five rows are CASCADE with one change. "
-        f"Side networks of CNN-SVM that were given a corpus: {', '.join(sides) or 'none'}; "
-        f"left out for lack of one: {', '.join(untrained) or 'none'}.",
+        f"CNN-SVM's side networks: {', '.join(sides)}.",
     )
 
     balanced = experiment.corpus("sarc-kaggle")
@@ -137,8 +136,6 @@ main = launcher(
     "cascade",
     __doc__,
     essays="Big Five essays, for the personality network",
-    sentiment="a labelled file for CNN-SVM's sentiment network",
-    emotion="a labelled file for CNN-SVM's emotion network",
 )
 
 if __name__ == "__main__":

@@ -41,6 +41,13 @@ def _add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None
     group.add_argument("--author", action=_Once, metavar="COL")
     group.add_argument("--forum", action=_Once, metavar="COL")
     group.add_argument(
+        "--feature",
+        action="append",
+        dest="features",
+        metavar="COL",
+        help="numbers or categories; may be repeated",
+    )
+    group.add_argument(
         "--encoding", default=argparse.SUPPRESS, metavar="NAME", help="default: utf-8"
     )
     if labelled:
@@ -59,6 +66,9 @@ def _add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None
             group.add_argument(option, action="append", metavar=kind, help=meaning)
         group.add_argument(
             "--group", action=_Once, metavar="COL", help="rows that share it stay in one fold"
+        )
+        group.add_argument(
+            "--multiclass", action="store_true", help="learn each of the label's values"
         )
         group.add_argument("--weight", action=_Once, metavar="COL", help="how much each row counts")
 
@@ -108,9 +118,12 @@ def _add_training(parser: argparse.ArgumentParser, time_limit: str) -> None:
     model.add_argument(
         "--abusive-words", metavar=f"{PACKAGED}|FILE", help="fold them into one token"
     )
+    model.add_argument("--language", metavar="CODE", help="such as en; default: detected")
     model.add_argument("--drop-stop-words", action="store_true")
     model.add_argument(
-        "--keep-giveaways", action="store_true", help="keep tags that give a label away"
+        "--keep-giveaways",
+        action="store_true",
+        help="keep tags and features that give a label away",
     )
     pretrained = parser.add_argument_group("pretrained models")
     pretrained.add_argument("--encoder", metavar="NAME", help="a Hugging Face name or a folder")
@@ -186,6 +199,7 @@ def build_parser() -> argparse.ArgumentParser:
     explain.add_argument("--parent", metavar="TEXT", help="what it answers")
     explain.add_argument("--author", metavar="NAME")
     explain.add_argument("--forum", metavar="NAME")
+    explain.add_argument("--feature", action="append", dest="features", metavar="COL=VALUE")
     _add_json(explain)
 
     suggest = command("suggest", "write the rows that are most worth labelling")

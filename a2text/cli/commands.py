@@ -8,11 +8,12 @@ from argparse import Namespace
 from typing import Any
 
 from a2text.config import with_config
-from a2text.corpora.columns import CONTEXT, Columns
-from a2text.errors import require_choice
+from a2text.corpora.columns import Columns
+from a2text.errors import InputError, require_choice
 from a2text.members.registry import CONFIGURABLE
 from a2text.runtime.terminal import printable
 from a2text.settings import Settings, from_options
+from a2text.text.roles import CONTEXT
 
 log = logging.getLogger(__name__)
 
@@ -127,7 +128,7 @@ def suggest(arguments: Namespace) -> None:
     _check_output_file(arguments)
     rows = suggesting.suggest(arguments.run, arguments.file, arguments.rows, _columns(arguments))
     suggesting.write_suggestions(rows, arguments.out)
-    log.info("Fill in each of these %s rows with 1 or 0, and train on the file.", f"{len(rows):,}")
+    log.info("Fill in these %s rows' labels, and train on the file.", f"{len(rows):,}")
 
 
 def evaluate(arguments: Namespace) -> None:
@@ -145,6 +146,11 @@ def explain(arguments: Namespace) -> None:
     from a2text.report.explanation import explanation
 
     context = {role: getattr(arguments, role) for role in CONTEXT}
+    for given in arguments.features or ():
+        name, sign, value = given.partition("=")
+        context[name] = value
+        if not sign:
+            raise InputError(f"--feature takes COL=VALUE here; got {given!r}.")
     found = explaining.explain(Run(arguments.run), arguments.text, context)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     print(json.dumps(found, indent=2) if arguments.json else explanation(found, colour))

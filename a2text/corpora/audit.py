@@ -16,7 +16,9 @@ from a2text.corpora.copies import overlap, template_rows
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.giveaways import TokenIndex, column_giveaway
 from a2text.corpora.loading import load_corpus
+from a2text.errors import InputError
 from a2text.text.patterns import MARKERS, tag_removal
+from a2text.text.roles import feature_roles
 
 Audit = dict[str, Any]
 
@@ -40,11 +42,14 @@ def audit(corpus: Corpus, against: Corpus | None = None) -> Audit:
     tags = [tag | {"label": corpus.label_names[tag["label"]]} for tag in corpus.giveaway_tags]
     removal = [*MARKERS.values(), *tag_removal([tag["tag"] for tag in tags])]
     rows = len(corpus)
-    sample = np.sort(np.random.default_rng(0).permutation(rows)[:_GIVEAWAY_SAMPLE])
+    sample = _sample(rows)
     tokens = TokenIndex(rewrite(texts.take(pa.array(sample)), removal))
-    others = corpus.others.iloc[sample].map(cell_text)
+    others = corpus.others.iloc[sample].map(cell_text).assign(**_features(corpus, sample))
     found = {
         "rows": rows,
+        "task": corpus.task.name,
+        "language": corpus.language,
+        "features": list(_features(corpus, sample)),
         "blanks": corpus.blanks,
         "copies": {
             "exact": rows - len(set(corpus.texts)),
@@ -72,6 +77,30 @@ def audit(corpus: Corpus, against: Corpus | None = None) -> Audit:
             "near": int(overlap(against.word_sets, corpus.word_sets).sum()),
         }
     return found
+
+
+def require_honest_features(corpus: Corpus) -> None:
+    """Refuse a feature of ``corpus`` that the audit would call a giveaway."""
+    sample = _sample(len(corpus))
+    for name, cells in _features(corpus, sample).items():
+        for target in corpus.targets[sample].T:
+            has_both = (target == 1).any() and (target == 0).any()
+            if has_both and (finding := column_giveaway(pd.Series(cells), target)):
+                raise InputError(
+                    f"The feature {name!r} gives the label away by {finding['rule']} "
+                    f"({finding['score']:.3f}). Leave it out or, if new rows will have it before "
+                    "their label is known, give --keep-giveaways."
+                )
+
+
+def _sample(rows: int) -> np.ndarray:
+    return np.sort(np.random.default_rng(0).permutation(rows)[:_GIVEAWAY_SAMPLE])
+
+
+def _features(corpus: Corpus, rows: np.ndarray) -> dict[str, np.ndarray]:
+    return {
+        corpus.columns[role]: corpus.inputs[role][rows] for role in feature_roles(corpus.inputs)
+    }
 
 
 def _balance(target: np.ndarray, copies: np.ndarray, marked: np.ndarray) -> Audit:

@@ -30,6 +30,20 @@ def _files(folder: str, base: str, checksums: dict[str, tuple[str, str]]) -> dic
     }
 
 
+def _tweeteval(task: str, classes: tuple[str, ...], checksums: dict[str, tuple[str, str]]) -> Entry:
+    base = f"{_GITHUB}/cardiffnlp/tweeteval/4fbd22cd78421f05b1ecdb4fc5725bc7a7bd8f66/datasets"
+    splits: dict[str, Files] = {
+        split: [
+            File(
+                f"tweeteval/{task}/{split}_{part}.txt", f"{base}/{task}/{split}_{part}.txt", sha256
+            )
+            for part, sha256 in zip(("text", "labels"), both, strict=True)
+        ]
+        for split, both in checksums.items()
+    }
+    return Entry(splits, layouts.numbered_classes(classes), Columns(text="text", multiclass=True))
+
+
 _RILOFF = _files(
     "riloff/adgcn",
     "HLT-HITSZ/ADGCN/28e41e382fcf489916a5f9e2b951c1d36bc82589/datasets/riloff",
@@ -223,6 +237,56 @@ CORPORA = {
         ),
         layouts.unhealthy_comments,
         Columns(text="comment", labels=("toxic", SARCASTIC)),
+    ),
+    "arsarcasm": Entry(
+        _files(
+            "arsarcasm",
+            "iabufarha/ArSarcasm/62a114b6082e8ef652203605078de4bb16630380/dataset",
+            {
+                "train": (
+                    "ArSarcasm_train.csv",
+                    "6705a3d11572a6f20d41e32a38abee1462c38aa93eec7d9996db8545a3da5364",
+                ),
+                "test": (
+                    "ArSarcasm_test.csv",
+                    "1a0e0df65d6dde96f7e01ad81c512bf8397cc9b66a7b3ff2fa0318b793883a34",
+                ),
+            },
+        ),
+        layouts.renamed({}),
+        Columns(text="tweet"),
+    ),
+    "tweeteval-emotion": _tweeteval(
+        "emotion",
+        ("anger", "joy", "optimism", "sadness"),
+        {
+            "train": (
+                "2c62f67aeb3eac1aea0e5a9c3d0f4bc337992581f3f858061786a1fb4d79d95e",
+                "987e767d8679e18abdf7de37a6d2bcd0a40a296ddd704e8d515cf0e3033c8d9c",
+            ),
+            "val": (
+                "e2e30c86b8cbb97944d6543aedc06eace3bb275cb2f381aba787b838b4f23ca5",
+                "313730630160b7e0a6b4235b800c76683f4aeeb72d094eb69646630cd5cfe338",
+            ),
+            "test": (
+                "7e1070f5d3e3fcece5bc73680bff9981e90d8f7b2f1009bfe7a01d059d1c6091",
+                "245072348c711961785be6d395997f97cf7fcda3effeae7805664171dc75f913",
+            ),
+        },
+    ),
+    "tweeteval-sentiment": _tweeteval(
+        "sentiment",
+        ("negative", "neutral", "positive"),
+        {
+            "val": (
+                "e5b021e6fc45064c260b09814b803d8f56cada519c4d952d72f43d48a350a964",
+                "b4566926c72e2e4e2916c864def94e76c4cdde52446af2c7ba4fc2006e057e51",
+            ),
+            "test": (
+                "09a93a55c63fd93f97485ef7302889d7edb4091cd49733aa37da094f0bfa0675",
+                "6afb4afe9374d1f983bcf9a7c79b108d0f37fdf020a83f30488309bed215db9d",
+            ),
+        },
     ),
 }
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from a2text.errors import InputError, listing, several, suggestion
 from a2text.files.table import Expected, Table, name_key
+from a2text.text.roles import CONTEXT, feature_role, feature_roles
 
-CONTEXT = ("parent", "author", "forum")
 # Columns about the rows, which no model reads.
 OF_ROWS = ("group", "weight")
 
@@ -47,6 +47,8 @@ class Columns:
         negative: The negative class's value, or several. Any other value is then left out.
         label_file: A file with the label of each row, in order, or one for each source.
         weight: A column of numbers that say how much each row counts. A 0 leaves its row out.
+        features: Columns of numbers or categories that models read beside the text.
+        multiclass: Whether the label's values are exclusive classes, all to be learned.
 
     >>> Columns(text="body", labels="ironic")
     """
@@ -62,19 +64,28 @@ class Columns:
     negative: Any = None
     label_file: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = None
     weight: str | None = None
+    features: str | Sequence[str] = ()
+    multiclass: bool = False
 
     def __post_init__(self) -> None:
         texts = tuple(map(str, several(self.text)))
         plain: dict[str, Any] = {
             "text": texts if len(texts) > 1 else next(iter(texts), None),
             "labels": tuple(map(str, several(self.labels))),
+            "features": tuple(map(str, several(self.features))),
+            "multiclass": bool(self.multiclass),
         }
+        if self.multiclass and (len(plain["labels"]) > 1 or self._names_sides()):
+            raise InputError("--multiclass takes one --label, and no --positive or --negative.")
         for role in (*CONTEXT, *OF_ROWS):
             if len(names := several(getattr(self, role))) > 1:
                 raise InputError(f"--{role} takes one column; got {listing(names)}.")
             plain[role] = str(names[0]) if names else None
         for name, value in plain.items():
             object.__setattr__(self, name, value)
+
+    def _names_sides(self) -> bool:
+        return bool(several(self.positive) or several(self.negative))
 
     def context(self) -> dict[str, str]:
         """The column of each role of the context that is given."""
@@ -88,12 +99,16 @@ class Columns:
 
     def over(self, own: "Columns") -> "Columns":
         """A corpus's ``own`` columns, except where these say otherwise."""
-        return dataclasses.replace(own, **{k: v for k, v in vars(self).items() if several(v)})
+        given = {key: value for key, value in vars(self).items() if several(value)}
+        given["multiclass"] |= own.multiclass and not self._names_sides()
+        return dataclasses.replace(own, **given)
 
     def expected(self, remembered: Sequence[str] = (), text: Sequence[str] = ()) -> Expected:
         """What marks a header, with the names of a run's ``text`` and other ``remembered`` ones."""
         texts = _keys(*several(self.text), *text, *(name for tier in TEXT_NAMES for name in tier))
-        given = _keys(*several(self.text), *self.labels, *self.beside_text().values())
+        given = _keys(
+            *several(self.text), *self.labels, *self.features, *self.beside_text().values()
+        )
         labels = _keys(*(name for tier in LABEL_NAMES for name in tier))
         return Expected(texts | given | labels | _keys(*remembered), texts, given)
 
@@ -189,6 +204,17 @@ def input_columns(table: Table, columns: Columns, trained: Chosen) -> Indices:
         for role, names in given.items()
         if names
     }
+    for name in columns.features:
+        index = require_column(table, name)
+        role = feature_role(table.columns[index])
+        if any(index in places for other, places in found.items() if other != role):
+            raise InputError(
+                f"Column {name!r} of {table.name} cannot be a feature and another input."
+            )
+        if found.setdefault(role, (index,)) != (index,):
+            raise InputError(
+                f"Two features of {table.name} would both be called {role!r}. Rename one."
+            )
     for role, names in trained.items():
         if role not in found:
             places = (remembered_column(table, name) for name in several(names))
@@ -199,7 +225,9 @@ def input_columns(table: Table, columns: Columns, trained: Chosen) -> Indices:
             )
     if not found.get("text"):
         found["text"] = (_unnamed_text(table),)
-    return {role: found[role] for role in ("text", *CONTEXT) if found.get(role)}
+    return {
+        role: found[role] for role in ("text", *CONTEXT, *feature_roles(found)) if found.get(role)
+    }
 
 
 def _unnamed_text(table: Table) -> int:
@@ -223,5 +251,6 @@ def chosen_names(table: Table, indices: Indices) -> dict[str, Any]:
 def describe_choice(chosen: Chosen) -> str:
     """The ``chosen`` columns in words."""
     return ", ".join(
-        f"{role} {' + '.join(map(repr, several(names)))}" for role, names in chosen.items()
+        f"{'feature' if feature_roles([role]) else role} {' + '.join(map(repr, several(names)))}"
+        for role, names in chosen.items()
     )

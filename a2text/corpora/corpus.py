@@ -11,15 +11,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from a2text.corpora.classes import in_order, read_classes
 from a2text.corpora.columns import Columns
 from a2text.corpora.copies import WordSets, copy_groups, families, overlap, text_keys, word_sets
 from a2text.corpora.familiarity import profile
-from a2text.corpora.labels import Label
+from a2text.corpora.labels import Label, task_of
+from a2text.corpora.language import detect_language
 from a2text.corpora.tags import giveaway_tags
 from a2text.errors import InputError, listing
 from a2text.text.patterns import DELETED, TURN_SEPARATOR
+from a2text.text.roles import CONTEXT
 from ensembles.folds import merge_groups
-from ensembles.tasks import LABELS, Task
+from ensembles.tasks import Task
 from ensembles.weights import Weights
 
 # The parts of a corpus's reading that hold for some of its rows too.
@@ -37,7 +40,7 @@ class Corpus:
         weights: How much each row counts, or None if all count alike.
     """
 
-    # "text", and any of "parent", "author" and "forum": arrays of strings.
+    # "text", and any of "parent", "author" and "forum", and any features: arrays of strings.
     inputs: dict[str, np.ndarray]
     targets: np.ndarray
     labels: tuple[Label, ...]
@@ -52,7 +55,6 @@ class Corpus:
     blanks: dict[str, int] = dataclasses.field(default_factory=dict)
     # The options that would read just these rows again, for a run's config.
     reading: dict[str, Any] = dataclasses.field(default_factory=dict)
-    task: Task = LABELS
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -68,6 +70,11 @@ class Corpus:
     @property
     def label_names(self) -> list[str]:
         return [label.name for label in self.labels]
+
+    @property
+    def task(self) -> Task:
+        """The kind of task that its labels set."""
+        return task_of(self.labels)
 
     @property
     def scored_targets(self) -> np.ndarray:
@@ -128,6 +135,14 @@ class Corpus:
 
     def labelled_as(self, labels: Sequence[Label]) -> "Corpus":
         """The same rows with a run's ``labels``, in its order and with its positive classes."""
+        if self.task is not task_of(labels):
+            raise InputError("Either these rows or the others were read without --multiclass.")
+        if self.task.exclusive:
+            values = [
+                self.labels[row.argmax()].name if row.max() == 1 else None for row in self.targets
+            ]
+            targets = read_classes(labels, values, "The corpus")
+            return dataclasses.replace(self, targets=targets, labels=tuple(labels))
         own = dict(
             zip(self.label_names, zip(self.labels, self.targets.T, strict=True), strict=True)
         )
@@ -154,8 +169,8 @@ class Corpus:
         """The same rows, without any parent, author or forum."""
         return dataclasses.replace(
             self,
-            inputs={"text": self.texts},
-            columns={"text": self.columns["text"]},
+            inputs={role: values for role, values in self.inputs.items() if role not in CONTEXT},
+            columns={role: name for role, name in self.columns.items() if role not in CONTEXT},
             reading=self.reading | {"no_context": True},
         )
 
@@ -166,7 +181,13 @@ class Corpus:
     @cached_property
     def giveaway_tags(self) -> list[dict[str, Any]]:
         """The hashtags and bracketed tags that are all but confined to one class."""
-        return giveaway_tags(self.texts[~self.is_dev], self.targets[~self.is_dev])
+        rows = ~self.is_dev
+        return giveaway_tags(self.texts[rows], self.targets[rows], self.task.exclusive)
+
+    @cached_property
+    def language(self) -> str:
+        """The ISO 639 code of the language that its texts are in."""
+        return detect_language(self.texts)
 
     @cached_property
     def families(self) -> np.ndarray:
@@ -220,6 +241,8 @@ class Corpus:
             digest.update(json.dumps(values.tolist()).encode())
         digest.update(np.nan_to_num([self.targets, self.scored_targets], nan=-1).tobytes())
         digest.update(_codes(self.origins["group"]).tobytes())
+        if self.task.exclusive:
+            digest.update(self.task.name.encode())
         if self.weights is not None:
             digest.update(self.weights.tobytes())
         if self.is_dev.any():
@@ -235,6 +258,8 @@ def merge_corpora(parts: Sequence[Corpus]) -> Corpus:
     """One corpus from several. A label that a part lacks is unknown there, never zero."""
     if len(parts) == 1:
         return parts[0]
+    if classes := in_order(one for part in parts for one in part.labels if one.is_class):
+        parts = [part.labelled_as(classes) if part.labels else part for part in parts]
     labels: dict[str, Label] = {}
     columns: dict[str, Any] = {}
     for part in parts:
@@ -252,5 +277,4 @@ def merge_corpora(parts: Sequence[Corpus]) -> Corpus:
         columns=columns,
         others=pd.concat([part.others for part in parts], ignore_index=True, join="inner"),
         blanks={kind: sum(part.blanks[kind] for part in parts) for kind in parts[0].blanks},
-        task=parts[0].task,
     )

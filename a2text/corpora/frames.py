@@ -6,13 +6,14 @@ from typing import Any
 
 import pandas as pd
 
-from a2text.corpora.columns import CONTEXT, Chosen, Columns, Indices, input_columns
+from a2text.corpora.columns import Chosen, Columns, Indices, input_columns
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import corpus_from_table, require_given_values
 from a2text.corpora.sources import TrainingSchema
 from a2text.errors import InputError, listing
 from a2text.files.frames import as_frame, frame_table
 from a2text.files.table import Table
+from a2text.text.roles import CONTEXT, feature_roles
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +70,7 @@ def corpus_from_frame(
     # By position, since X and y may both have a column called "0".
     places = iter(range(1, sum(part.shape[1] for part in parts.values()) + 1))
     roles: dict[str, Any] = {role: [next(places) for _ in found] for role, found in indices.items()}
+    roles["features"] = [roles.pop(role)[0] for role in feature_roles(indices)]
     roles["labels"] = [next(places) for _ in labels.columns]
     for role, name in (("group", "groups"), ("weight", "sample_weight")):
         roles[role] = next(places) if name in parts else None

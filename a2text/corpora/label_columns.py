@@ -3,12 +3,13 @@
 import dataclasses
 import logging
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from a2text.corpora.classes import learn_classes, read_classes
 from a2text.corpora.columns import (
     LABEL_NAMES,
     Columns,
@@ -37,11 +38,13 @@ def label_columns(table: Table, columns: Columns, known: Sequence[Label] | None)
         if index is None:
             return {}
         return {SARCASTIC if names_sarcasm(name_key(table.columns[index])) else UNNAMED: index}
+    # Classes share one column.
+    known = known[:1] if known and known[0].is_class else known
     if len(known) == len(given) == 1:
         return {known[0].name: given[0]}
     found = {}
     for label in known:
-        index = remembered_column(table, label.name)
+        index = None if label.is_class else remembered_column(table, label.name)
         if index is None:
             index = remembered_column(table, label.column)
         if index is None and (label.name == SARCASTIC or len(known) == 1):
@@ -55,7 +58,35 @@ def _is_usual(column: str) -> bool:
     return column.isdigit() or name_key(column) in map(name_key, LABEL_NAMES[0])
 
 
-def read_label(
+def read_labels(
+    table: Table,
+    places: Mapping[str, int],
+    values: Mapping[str, list[Any]],
+    rows: int,
+    columns: Columns,
+    known: Sequence[Label],
+) -> tuple[Sequence[Label], np.ndarray]:
+    """The labels of ``table``, or a run's ``known`` ones, and the targets of so many ``rows``.
+
+    ``places`` and ``values`` are those of each label that the table has.
+    """
+    titles = {name: table.columns[place] for name, place in places.items()}
+    if titles and (known[0].is_class if known else columns.multiclass):
+        ((name, title),) = titles.items()
+        return _read_class_column(table, title, values[name], known)
+    labels = {label.name: label for label in known}
+    targets = np.full((rows, len(labels or titles)), np.nan, np.float32)
+    for position, name in enumerate(list(labels or titles)):
+        if name in titles:
+            own = labels.get(name)
+            label, targets[:, position] = _read_label(
+                table, name, titles[name], values[name], columns, own
+            )
+            labels.setdefault(name, label)
+    return list(labels.values()), targets
+
+
+def _read_label(
     table: Table, name: str, column: str, values: list[Any], columns: Columns, known: Label | None
 ) -> tuple[Label, np.ndarray]:
     """The label called ``name`` and its targets, from the ``values`` of a ``column`` of ``table``.
@@ -83,6 +114,28 @@ def read_label(
     targets = label.read(values, where)
     log.info("%s: label %r: %s.", table.name, column, _describe_sides(shown, targets))
     return label, targets
+
+
+def _read_class_column(
+    table: Table, column: str, values: list[Any], known: Sequence[Label]
+) -> tuple[Sequence[Label], np.ndarray]:
+    """The classes and their targets, from the ``values`` of a ``column`` of ``table``.
+
+    A run's ``known`` classes read them, if there are any.
+    """
+    where, names = f"Column {column!r} of {table.name}", table.class_names.get(column, ())
+    values = values if table.typed else _as_pandas_reads(values)
+    if names:
+        # Hugging Face gives -1 to a row with no label.
+        values = [None if value == -1 else value for value in values]
+        if {value_key(one.name) for one in known} & set(map(value_key, names)):
+            values = [dict(enumerate(names)).get(value, value) for value in values]
+    classes = known or learn_classes(column, values, where, names)
+    targets = read_classes(classes, values, where)
+    counts = zip(classes, np.nansum(targets, 0), strict=True)
+    found = [f"{one.name!r} ({count:,.0f})" for one, count in counts]
+    log.info("%s: label %r: classes %s.", table.name, column, listing(found, 30))
+    return classes, targets
 
 
 def _as_pandas_reads(values: list[Any]) -> list[Any]:

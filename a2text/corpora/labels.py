@@ -11,6 +11,8 @@ import numpy as np
 from a2text.corpora.label_values import are_synonyms, is_odd, meaning, value_key
 from a2text.errors import InputError, listing, several
 from a2text.files.table import is_number
+from ensembles.classes import CLASSES
+from ensembles.tasks import LABELS, Task
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Label:
     rest: Sequence[str] = ()
     more_positive: Sequence[str] = ()
     left_out: Sequence[str] = ()
+    # Whether it is one of several exclusive classes, which has the value ``positive``.
+    is_class: bool = False
 
     def _numbers(self) -> dict[str, float]:
         return (
@@ -44,6 +48,8 @@ class Label:
 
     def parameters(self) -> dict[str, Any]:
         """The ``positive`` and ``negative`` that would read its values in this way again."""
+        if self.is_class:
+            return {"multiclass": True}
         sides = [meaning(value_key(v), self.name) for v in (self.positive, self.negative)]
         if sides == [True, False] and not (self.rest or self.more_positive or self.left_out):
             return {"positive": None, "negative": None}
@@ -71,7 +77,7 @@ class Label:
 
         Usual words for yes and no may stand in for the label's own.
         """
-        keys, numbers, sense = _keys(values, where), self._numbers(), self._sense()
+        keys, numbers, sense = value_keys(values, where), self._numbers(), self._sense()
         found = set(keys.values()) - {""}
         if found == {"-1"} and "-1" not in numbers:
             raise _hidden_labels(where)
@@ -86,6 +92,11 @@ class Label:
         return np.array([numbers[keys[value]] for value in values], np.float32)
 
 
+def task_of(labels: Sequence[Label]) -> Task:
+    """The kind of task that ``labels`` set."""
+    return CLASSES if labels and labels[0].is_class else LABELS
+
+
 def _hidden_labels(where: str) -> InputError:
     return InputError(
         f"{where} is -1 in every row, which is how a test split hides its labels. "
@@ -93,11 +104,26 @@ def _hidden_labels(where: str) -> InputError:
     )
 
 
-def _keys(values: Sequence[Any], where: str) -> dict[Any, str]:
+def value_keys(values: Sequence[Any], where: str) -> dict[Any, str]:
+    """The key of each distinct one of ``values``, which messages say are in ``where``."""
     try:
         return {value: value_key(value) for value in set(values)}
     except TypeError:
         raise InputError(f"{where} holds nested data, not labels.") from None
+
+
+def spellings(values: Sequence[Any], where: str) -> dict[str, Any]:
+    """The commonest spelling of each key among ``values``, which messages say are in ``where``."""
+    keys = value_keys(values, where)
+    spelling: dict[str, Any] = {}
+    for value, _ in Counter(values).most_common():
+        if keys[value]:
+            spelling.setdefault(keys[value], _plain(value))
+    if not spelling:
+        raise InputError(f"{where} is empty.")
+    if set(spelling) == {"-1"}:
+        raise _hidden_labels(where)
+    return spelling
 
 
 def learn_label(
@@ -107,15 +133,7 @@ def learn_label(
 
     ``positive`` and ``negative`` are the values that the user gave for each side, if any.
     """
-    keys = _keys(values, where)
-    spelling: dict[str, Any] = {}
-    for value, _ in Counter(values).most_common():
-        if keys[value]:
-            spelling.setdefault(keys[value], _plain(value))
-    if not spelling:
-        raise InputError(f"{where} is empty.")
-    if set(spelling) == {"-1"}:
-        raise _hidden_labels(where)
+    spelling = spellings(values, where)
     if not several(positive) and not several(negative):
         return _usual_label(name, column, spelling, where)
 
@@ -169,6 +187,8 @@ def _usual_label(name: str, column: str, spelling: dict[str, Any], where: str) -
         raise InputError(
             f"{where} has the values {_shown(spelling)}. Say which is the positive class with "
             "--positive. To leave a value out, also name the negative ones with --negative."
+            + " To learn every class, give --multiclass."
+            * (len(spelling) > 2)
         )
     return Label(name, column, spelling[yes[0]] if yes else 1, spelling[no[0]] if no else 0)
 

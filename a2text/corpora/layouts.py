@@ -48,6 +48,20 @@ def riloff(files: Files, split: str) -> Table:
     )
 
 
+def numbered_classes(classes: Sequence[str]) -> Reader:
+    """Reads a file of texts, and one that has each line's number among ``classes``."""
+
+    def read(files: Files, split: str) -> Table:
+        # Only a line feed ends a line: a tweet may hold Unicode's other line breaks.
+        texts, numbers = (
+            Path(f.fetch()).read_bytes().decode().removesuffix("\n").split("\n") for f in files
+        )
+        rows = [[text, classes[int(number)]] for text, number in zip(texts, numbers, strict=True)]
+        return Table("", ["text", "label"], lambda: enumerate(rows, 1), typed=False)
+
+    return read
+
+
 def politics(files: Files, split: str) -> Table:
     """SARC's own index, or one table that holds both splits."""
     path = files[0].fetch()

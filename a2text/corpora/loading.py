@@ -21,7 +21,7 @@ from a2text.corpora.columns import (
     require_column,
 )
 from a2text.corpora.corpus import Corpus, merge_corpora
-from a2text.corpora.label_columns import UNNAMED, label_columns, read_label
+from a2text.corpora.label_columns import UNNAMED, label_columns, read_labels
 from a2text.corpora.label_values import SARCASTIC, is_plain, value_key
 from a2text.corpora.layouts import SCORED
 from a2text.corpora.sources import TrainingSchema, open_source, report_reading, with_label_file
@@ -67,7 +67,7 @@ def load_corpus(
     for place, path in enumerate(label_files):
         opened[place] = with_label_file(opened[place][0], path, columns), opened[place][1]
     tables = [table for table, _ in opened]
-    for name in (*columns.labels, *columns.beside_text().values()):
+    for name in (*columns.labels, *columns.features, *columns.beside_text().values()):
         if all(find_column(table, name) is None for table in tables):
             require_column(tables[0], name)
     parts = [
@@ -103,6 +103,8 @@ def require_given_values(parts: Sequence[Corpus], columns: Columns) -> None:
 
 def _named_alike(parts: list[Corpus]) -> list[Corpus]:
     """A label that does not say what it is about is the one that the other sources have."""
+    if any(part.task.exclusive for part in parts):
+        return parts
     names = {name for part in parts for name in part.label_names} - {UNNAMED}
     name = SARCASTIC if SARCASTIC in names or len(names) > 1 else next(iter(names), UNNAMED)
     return [part.with_label_name(name) if part.label_names == [UNNAMED] else part for part in parts]
@@ -117,7 +119,8 @@ def _present(table: Table, columns: Columns, schema: TrainingSchema | None) -> C
     found: dict[str, Any] = {
         r: None if find_column(table, n) is None else n for r, n in named.items()
     }
-    return dataclasses.replace(columns, labels=labels, **found)
+    features = [name for name in columns.features if find_column(table, name) is not None]
+    return dataclasses.replace(columns, labels=labels, features=features, **found)
 
 
 def corpus_from_table(
@@ -147,18 +150,13 @@ def corpus_from_table(
     cells = [list(column) for column in zip(*(row for _, row in rows), strict=True)]
     has_text = inputs["text"] != ""
 
-    known = {label.name: label for label in schema.labels} if schema else {}
-    labels, targets = [], np.full((len(rows), len(known or label_indices)), np.nan, np.float32)
-    for position, name in enumerate(known or label_indices):
-        label = known.get(name)
-        if name in label_indices:
-            column = table.columns[label_indices[name]]
-            values = [
-                v if ok else None
-                for v, ok in zip(cells[label_indices[name]], has_text, strict=True)
-            ]
-            label, targets[:, position] = read_label(table, name, column, values, columns, label)
-        labels.append(known.get(name) or label)
+    values = {
+        name: [cell if ok else None for cell, ok in zip(cells[index], has_text, strict=True)]
+        for name, index in label_indices.items()
+    }
+    labels, targets = read_labels(
+        table, label_indices, values, len(rows), columns, schema.labels if schema else ()
+    )
 
     used |= set(label_indices.values())
     origins = pd.DataFrame(
@@ -193,7 +191,7 @@ def corpus_from_table(
     return Corpus(
         inputs,
         targets,
-        tuple(filter(None, labels)),
+        tuple(labels),
         origins,
         chosen,
         pd.DataFrame(others, index=origins.index, dtype=object),

@@ -4,16 +4,18 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
 
 from a2text.corpora.cells import read_inputs
-from a2text.corpora.columns import CONTEXT
 from a2text.errors import InputError, require_choice
 from a2text.inference.run import Run, RunLike, as_run
 from a2text.report.explanation import Explanation
+from a2text.text.roles import CONTEXT, feature_roles
+from ensembles.tasks import LABELS
 
 # A longer text is tested in runs of words, so that the work stays linear in its length.
 _MAX_PIECES = 100
+# A value that no feature has, and that models therefore take as neutral.
+_UNSEEN = "a2text:unseen"
 _LEVEL = "false_discovery_rate"
 
 
@@ -23,19 +25,24 @@ def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -
     Args:
         run: A finished run, a fitted estimator or a run's folder.
         text: The text to score.
-        context: Its ``parent``, ``author`` or ``forum``.
+        context: Its ``parent``, ``author`` or ``forum``, and any features by their columns.
 
     Returns:
         Its ``probability`` and ``prediction``, the score of each of the ``members``, its
         ``signals``, and its ``words``. A word's ``effect`` is how far the log-odds fall when it is
-        left out. With several labels, each one's findings are under ``labels``.
+        left out. With several labels, each one's findings are under ``labels``. With several
+        classes, they are the predicted class's, and each one's are under ``classes``.
 
     >>> explain(run, "Oh great, another Monday.")["words"]
     """
     run = as_run(run)
-    for role in context or {}:
-        require_choice("context", role, CONTEXT)
-    given = {"text": text} | {role: v for role, v in (context or {}).items() if v is not None}
+    features = {run.columns[role]: role for role in feature_roles(run.columns)}
+    roles = {role: role for role in (*CONTEXT, *features.values())} | features
+    for name in context or {}:
+        require_choice("context", name, roles)
+    given = {"text": text} | {
+        roles[name]: v for name, v in (context or {}).items() if v is not None
+    }
     row = read_inputs(
         "The input", [(1, list(given.values()))], {r: (i,) for i, r in enumerate(given)}
     )
@@ -45,23 +52,28 @@ def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -
     run.note_missing_context(row)
     size = -(-len(words) // _MAX_PIECES)
     starts = range(0, len(words), size)
-    texts = row["text"] + [" ".join(words[:start] + words[start + size :]) for start in starts]
-    probability = run.served({role: v * len(texts) for role, v in row.items()} | {"text": texts})
-    odds = logit(probability.astype(np.float64).clip(1e-12, 1 - 1e-8))
+    # The row itself, then without each run of words, then without each feature.
+    changes = [{}, *({"text": " ".join(words[:start] + words[start + size :])} for start in starts)]
+    features = {name: role for name, role in features.items() if role in row}
+    changes += [{role: _UNSEEN} for role in features.values()]
+    probability = run.served(
+        {role: [one.get(role, v[0]) for one in changes] for role, v in row.items()}
+    )
+    odds, decision = LABELS.unlink(probability), run.decide(probability)[0]
     members, signals = run.member_probabilities(row), _fired_signals(run, row["text"][0])
-    found = {
-        label.name: {
+    found = {}
+    for i, label in enumerate(run.labels):
+        effects = iter((odds[0, i] - odds[1:, i]).tolist())
+        found[label.name] = {
             "probability": float(probability[0, i]),
-            "prediction": label.positive
-            if probability[0, i] >= run.thresholds[i]
-            else label.negative,
+            "prediction": label.positive if decision[i] else label.negative,
             "members": {name: float(scores[0, i]) for name, scores in members.items()},
             "words": [
-                {
-                    "word": " ".join(words[start : start + size]),
-                    "effect": float(odds[0, i] - without),
-                }
-                for start, without in zip(starts, odds[1:, i], strict=True)
+                {"word": " ".join(words[n : n + size]), "effect": next(effects)} for n in starts
+            ],
+            "features": [
+                {"feature": name, "value": row[role][0], "effect": next(effects)}
+                for name, role in features.items()
             ],
             "signals": [
                 {key: signal[key] for key in ("signal", "direction", "effect_size")}
@@ -69,9 +81,10 @@ def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -
                 if signal["label"] == label.name
             ],
         }
-        for i, label in enumerate(run.labels)
-    }
-    whole = {"labels": found} if len(found) > 1 else found.popitem()[1]
+    if run.task.exclusive:
+        whole = list(found.values())[decision.argmax()] | {"classes": found}
+    else:
+        whole = {"labels": found} if len(found) > 1 else found.popitem()[1]
     return Explanation({"text": row["text"][0]} | whole)
 
 

@@ -18,7 +18,7 @@ from a2text.store.layout import Files
 from a2text.store.reading import read_run
 from a2text.store.records import Records, new_description
 from a2text.store.scratch import Scratch
-from a2text.text.options import REVISION
+from a2text.text.options import AS_WRITTEN, REVISION
 from a2text.version import __version__
 
 if TYPE_CHECKING:
@@ -26,10 +26,15 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+# Raised when the cached folder would be put together in another way.
+_LAYOUT = 2
+
 
 def open_general() -> tuple[Files, Path | None]:
     """The ready model's files, and the folder that caches them, unless that cannot be written."""
-    key = hashlib.sha256(f"{general_file.digest()} {REVISION} {__version__}".encode()).hexdigest()
+    key = hashlib.sha256(
+        f"{general_file.digest()} {REVISION} {_LAYOUT} {__version__}".encode()
+    ).hexdigest()
     folder = platformdirs.user_cache_path("a2text") / f"{GENERAL}-{key[:16]}"
     with suppress(InputError, OSError):
         return read_run(folder), folder
@@ -89,5 +94,5 @@ def _build() -> Files:
     )
     results = {f"{layout.MODEL}/{name}": content for name, content in model.items()}
     results[layout.TRAINED_ROWS] = layout.array_bytes(vars(file.seen))
-    description = new_description(record["settings"], record["data"])
+    description = new_description(AS_WRITTEN.describe() | record["settings"], record["data"])
     return Records(description, record["stack"], record["metrics"]).sealed(results)

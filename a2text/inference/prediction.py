@@ -11,7 +11,6 @@ from tqdm import tqdm
 
 from a2text.corpora.cells import read_inputs
 from a2text.corpora.columns import Columns, chosen_names, describe_choice, input_columns
-from a2text.corpora.labels import Label
 from a2text.corpora.sources import TrainingSchema, open_source, report_reading
 from a2text.errors import several
 from a2text.files.table import Row, Table
@@ -40,14 +39,12 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verb
         # A bad row is refused now, not after an hour of scoring.
         total = sum(len(read_inputs(table.name, c, indices)["text"]) for c in _chunks(table))
 
-    suffixes = [f"_{label.name}" for label in run.labels] if len(run.labels) > 1 else [""]
-    added = [kind + suffix for suffix in suffixes for kind in ("probability", "prediction")]
+    added = _added_columns(run)
     kept = []
     for name in table.columns:
         while name in added or (name.startswith("input_") and name in kept):
             name = f"input_{name}"
         kept.append(name)
-    types = [kind for label in run.labels for kind in (float, _value_type(label))]
 
     def scored_rows() -> Iterator[list[Any]]:
         with tqdm(total=total, desc="Scoring", unit="row", delay=10) as bar:
@@ -59,20 +56,36 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verb
                 bar.update(len(chunk))
 
     with replacing_file(out) if out else nullcontext() as partial:
-        write_rows(partial, kept + added, scored_rows(), table, types, verbatim)
+        write_rows(partial, [*kept, *added], scored_rows(), table, [*added.values()], verbatim)
     report_reading(table)
 
 
-def _value_type(label: Label) -> type:
-    return type(label.positive) if type(label.positive) is type(label.negative) else str
+def _added_columns(run: Run) -> dict[str, type]:
+    def value_type(*values: Any) -> type:
+        return type(values[0]) if len(set(map(type, values))) == 1 else str
+
+    if run.task.exclusive:
+        added: dict[str, type] = {f"probability_{one.name}": float for one in run.labels}
+        return added | {"prediction": value_type(*(one.positive for one in run.labels))}
+    added = {}
+    for label in run.labels:
+        suffix = f"_{label.name}" if len(run.labels) > 1 else ""
+        added[f"probability{suffix}"] = float
+        added[f"prediction{suffix}"] = value_type(label.positive, label.negative)
+    return added
 
 
 def _results(run: Run, inputs: dict[str, list[str]]) -> Iterator[tuple[Any, ...]]:
     probability = run.served(inputs)
+    decision = run.decide(probability)
     columns: list[list[Any]] = []
-    for label, scores, threshold in zip(run.labels, probability.T, run.thresholds, strict=True):
+    for label, scores, flags in zip(run.labels, probability.T, decision.T, strict=True):
         columns.append(scores.astype(np.float64).round(7).tolist())
-        columns.append([label.positive if yes else label.negative for yes in scores >= threshold])
+        if not label.is_class:
+            columns.append([label.positive if yes else label.negative for yes in flags])
+    if run.task.exclusive:
+        classes = [one.positive for one in run.labels]
+        columns.append([classes[place] for place in decision.argmax(1).tolist()])
     for text, results in zip(inputs["text"], zip(*columns, strict=True), strict=True):
         yield results if text else (None,) * len(results)
 

@@ -14,12 +14,12 @@ import numpy as np
 import pandas as pd
 
 from a2text.corpora.cells import read_inputs
-from a2text.corpora.columns import CONTEXT, Columns, describe_choice
+from a2text.corpora.columns import Columns, describe_choice
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.familiarity import MIN_ROWS, unfamiliarity
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.corpora.frames import text_columns, unread_columns
-from a2text.corpora.labels import Label
+from a2text.corpora.labels import Label, task_of
 from a2text.errors import InputError
 from a2text.files.frames import as_frame, frame_table
 from a2text.inference.general import open_general
@@ -39,7 +39,7 @@ from a2text.store.records import Records, model_files
 from a2text.store.rows import read_rows
 from a2text.store.scratch import Scratch
 from a2text.text.batching import map_batches
-from ensembles.tasks import LABELS
+from a2text.text.roles import CONTEXT
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ class Run:
         self.description, self.stack, self.metrics = vars(records).values()
         try:
             self._labels = records.labels()
-            self.task = LABELS
+            self.task = task_of(self._labels)
             self._columns = dict(self.description["data"]["columns"])
             self._thresholds = np.array([part["threshold"] for part in self.stack["combiners"]])
         except (KeyError, TypeError, AttributeError):
@@ -134,6 +134,13 @@ class Run:
         if len(wanted) not in (1, len(self._labels)) or not ((wanted >= 0) & (wanted <= 1)).all():
             raise InputError(f"thresholds takes one number from 0 to 1 a label; got {values!r}.")
         self._thresholds = np.resize(wanted, len(self._labels))
+
+    @property
+    def base_rates(self) -> np.ndarray:
+        """The share of positives that each label's probabilities assume."""
+        stack = self.metrics["stack"]
+        each = stack[self.task.name].values() if self.task.name in stack else [stack]
+        return np.array([x.get("base_rate", x["positives"] / max(x["rows"], 1)) for x in each])
 
     def decide(self, probability: np.ndarray) -> np.ndarray:
         """The decisions for each row's ``probability``, as booleans of the same shape."""
@@ -190,7 +197,7 @@ class Run:
         """Warn of what the run was trained with and ``found``, the inputs by role, lacks."""
         missing = {role: name for role, name in self.columns.items() if role not in found}
         if missing:
-            self._warn(f"No column for {describe_choice(missing)}: scoring without that context.")
+            self._warn(f"No column for {describe_choice(missing)}: scoring as if blank.")
 
     def note_unfamiliar(self, texts: Sequence[str] | np.ndarray) -> None:
         """Warn if ``texts`` are far from the training text. Only the first sizeable lot counts."""
@@ -224,18 +231,23 @@ class Run:
 
         Args:
             inputs: Texts, a DataFrame, or a dict with the strings of ``text`` and of any of
-                ``parent``, ``author`` and ``forum``. Context that is not given counts as blank.
+                ``parent``, ``author``, ``forum`` and the features. Any that is absent is blank.
 
         Returns:
-            An array ``[rows, labels]``. A blank text has the probability 0.
+            An array ``[rows, labels]``. A blank text has the probability 0 or, among exclusive
+            classes, their base rates.
         """
         strings = self._strings(inputs)
         if len(strings["text"]) >= MIN_ROWS:
             self.note_unfamiliar(strings["text"])
         blank = np.fromiter((not t or t.isspace() for t in strings["text"]), bool)
         if blank.any():
-            self._warn("Some texts are blank. Their probability is given as 0.")
-        return np.where(blank[:, None], np.float32(0), self.served(strings))
+            self._warn(
+                "Some texts are blank. They are given "
+                + ("the base rates." if self.task.exclusive else "the probability 0.")
+            )
+        unread = (self.base_rates * self.task.exclusive).astype(np.float32)
+        return np.where(blank[:, None], unread, self.served(strings))
 
     def served(self, strings: Inputs) -> np.ndarray:
         """Just what the export gives for the ``strings`` of each role, even for a blank text."""
@@ -247,7 +259,7 @@ class Run:
 
     def _strings(self, inputs: Any) -> Inputs:
         by_role = isinstance(inputs, Mapping) and "text" in inputs
-        by_role = by_role and inputs.keys() <= {"text", *CONTEXT}
+        by_role = by_role and inputs.keys() <= {"text", *CONTEXT, *self.columns}
         if by_role and all(_are_strings(v, inputs["text"]) for v in inputs.values()):
             return inputs
         table = frame_table(as_frame(inputs, "X", "text"), "X")

@@ -67,7 +67,11 @@ def _to_label(run: Run, chosen: Corpus) -> pd.DataFrame:
         name if len(several(name)) == 1 and not name.isdigit() else role: chosen.inputs[role]
         for role, name in chosen.columns.items()
     }
-    labels = [label.name for label in run.labels] if len(run.labels) > 1 else ["label"]
+    labels = (
+        [label.name for label in run.labels]
+        if len(run.labels) > 1 and not run.task.exclusive
+        else ["label"]
+    )
     # Any other column that train could take for the text or a label would make it ask.
     taken = Columns(labels=labels).expected().names
     others = chosen.others.rename(columns=lambda n: f"input_{n}" if name_key(n) in taken else n)

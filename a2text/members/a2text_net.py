@@ -8,7 +8,20 @@ import pandas as pd
 import tensorflow as tf
 from keras import layers, ops
 
-from a2text.features.chi_squared import FALSE_DISCOVERY_RATE, choose_signals, signal_table
+from a2text.features.chi_squared import (
+    FALSE_DISCOVERY_RATE,
+    choose_signals,
+    signal_table,
+    signal_tests,
+)
+from a2text.features.levels import (
+    CHOSEN,
+    FEATURE_FIELDS,
+    choose_features,
+    feature_table,
+    feature_vectoriser,
+    feature_width,
+)
 from a2text.members.base import AnalysedCorpus
 from a2text.members.network import Vectoriser
 from a2text.members.options import ZERO_OR_MORE, Search, Within
@@ -25,7 +38,7 @@ _NGRAMS = ("word_ngrams", "character_ngrams")
 class A2TextNet(WordMember):
     """Its state lists the chosen signals' hashes, under ``signals``."""
 
-    reads = (*WordMember.reads, "signals", *_NGRAMS)
+    reads = (*WordMember.reads, "signals", *FEATURE_FIELDS, *_NGRAMS)
     revision = 1
     false_discovery_rate: Annotated[
         float, "the level of the chi-squared test", Within(0, 1), Search(0.001, 0.5)
@@ -41,15 +54,19 @@ class A2TextNet(WordMember):
         return _NGRAMS if self.ngram_gain else ()
 
     def adapt(self, fold: Fold) -> State:
-        chosen = choose_signals(fold.fields["signals"], fold.targets, self.false_discovery_rate)
+        chosen = choose_signals(
+            fold.fields["signals"], fold.targets, self.false_discovery_rate, fold.task
+        )
+        features = choose_features(fold.fields, fold.targets, fold.task, self.false_discovery_rate)
         bags = (
             adapt_bags(_NGRAMS, fold.fields, fold.targets, fold.weights) if self.ngram_gain else {}
         )
-        return super().adapt(fold) | {"signals": chosen} | bags
+        return super().adapt(fold) | {"signals": chosen} | features | bags
 
     def vectoriser(self, state: State) -> Vectoriser:
         vectorise_words = super().vectoriser(state)
         chosen = Vocabulary(state["signals"])
+        features = {CHOSEN: feature_vectoriser(state)} if len(state[CHOSEN]) else {}
         bags = [bag_vectoriser(name, state) for name in self._families]
 
         def vectorise(fields: Fields) -> dict[str, tf.Tensor]:
@@ -64,7 +81,8 @@ class A2TextNet(WordMember):
             # input even when no signal passes.
             counts = tf.pad(counts[:, :-1], [[0, 0], [0, 1]])
             ngrams = {name: part for bag in bags for name, part in bag(fields).items()}
-            return vectorise_words(fields) | {"signals": tf.math.log1p(counts)} | ngrams
+            beside = {name: vector(fields) for name, vector in features.items()}
+            return vectorise_words(fields) | {"signals": tf.math.log1p(counts)} | beside | ngrams
 
         return vectorise
 
@@ -72,7 +90,10 @@ class A2TextNet(WordMember):
         inputs, embedded, mask = self.embed(state)
         inputs["signals"] = keras.Input((len(state["signals"]) + 1,), name="signals")
         text = [PlacePool()(embedded, mask), MaxPool()(embedded, mask)]
-        joined = ops.concatenate([*text, inputs["signals"]], axis=1)
+        if len(state[CHOSEN]):
+            inputs[CHOSEN] = keras.Input((feature_width(state),), name=CHOSEN)
+        side = [inputs[name] for name in ("signals", CHOSEN) if name in inputs]
+        joined = ops.concatenate([*text, *side], axis=1)
         return inputs, layers.Dense(self.hidden_units, activation="relu")(joined)
 
     def shortcuts(
@@ -86,7 +107,8 @@ class A2TextNet(WordMember):
 
     def tables(self, states: Sequence[State], rows: AnalysedCorpus) -> dict[str, pd.DataFrame]:
         corpus, fields, chosen = rows.corpus, rows.fields, [state["signals"] for state in states]
-        table = signal_table(
-            fields["signals"], corpus.targets, corpus.label_names, fields[SIGNAL_GLOSSARY], chosen
-        )
-        return {"signals": table}
+        tests = signal_tests(fields["signals"], corpus.targets, corpus.task)
+        return {
+            "signals": signal_table(tests, corpus.label_names, fields[SIGNAL_GLOSSARY], chosen),
+            "features": feature_table(corpus, fields, states),
+        }

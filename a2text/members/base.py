@@ -110,7 +110,7 @@ class BaseMember:
         return [self.pretrained_on] if self.pretrained_on else []
 
     def tables(self, states: Sequence[State], rows: AnalysedCorpus) -> dict[str, pd.DataFrame]:
-        """What its ``states`` add to the report on ``rows``: "signals" or "ngrams"."""
+        """What its ``states`` add to the report on ``rows``: "signals", "features" or "ngrams"."""
         return {}
 
 

@@ -51,7 +51,7 @@ class PretrainedEncoder(BaseMember):
     @classmethod
     def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
         given = setup.settings
-        start = setup.start or Start.public(given["encoder"])
+        start = setup.start or Start.public(given["encoder"], setup.text_options.language)
         tuned = min(given["tuned_layers"] or cls.tuned_layers, start.encoder.depth)
         member = cls(start.encoder, tuned)
         member.pretrained_on = start.seen

@@ -55,7 +55,7 @@ class Probe(BaseMember):
 
     @classmethod
     def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
-        start = setup.start or Start.public(setup.settings["encoder"])
+        start = setup.start or Start.public(setup.settings["encoder"], setup.text_options.language)
         encoder = start.encoder
         inputs = setup.corpus.inputs if setup.corpus else {"text": np.array([""]), "parent": ()}
         is_small = row_sizes({"text": np.asarray(inputs["text"])}).sum() <= _SMALL_CORPUS

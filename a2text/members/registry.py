@@ -5,6 +5,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from a2text.text.roles import feature_roles
+
 if TYPE_CHECKING:
     from a2text.members.base import BaseMember
 
@@ -41,7 +43,8 @@ class Entry:
 
     def suits(self, roles: Collection[str]) -> bool:
         """Whether a corpus with these ``roles`` has the context that this member needs."""
-        return not self.needs or any(role in roles for role in self.needs)
+        given = {*roles, "feature"} if feature_roles(roles) else set(roles)
+        return not self.needs or bool(given.intersection(self.needs))
 
     def load(self) -> "type[BaseMember]":
         """The member's class. This imports TensorFlow."""
@@ -54,6 +57,7 @@ _NAMES, _PARENT = ("author", "forum"), ("parent",)
 # Cheapest to train first, after the one that a run under a time limit cannot do without.
 MEMBERS = {
     "tfidf": Entry("tfidf.Tfidf", "fast"),
+    "features": Entry("features.Features", "fast", ("feature",)),
     "history": Entry("history.History", "fast", _NAMES),
     "parent_tfidf": Entry("parent_tfidf.ParentTfidf", "fast", _PARENT),
     "stats_mlp": Entry("stats_mlp.StatsMLP", "scratch"),

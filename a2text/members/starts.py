@@ -7,8 +7,9 @@ import numpy as np
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.pretrained.adapters import Adapter, adapted
 from a2text.pretrained.checkpoint import Checkpoint
-from a2text.pretrained.loading import DEFAULT_ENCODER, Encoder, load_encoder
+from a2text.pretrained.loading import Encoder, default_encoder, load_encoder
 from a2text.pretrained.tokenising import Subwords
+from a2text.text.options import ENGLISH
 
 
 @dataclass(frozen=True)
@@ -24,9 +25,9 @@ class Start:
     seen: Fingerprints | None = None
 
     @classmethod
-    def public(cls, name: str | None) -> "Start":
-        """The encoder called ``name``, or the default one, as it was published."""
-        return cls(*load_encoder(name or DEFAULT_ENCODER))
+    def public(cls, name: str | None, language: str = ENGLISH) -> "Start":
+        """The encoder called ``name``, or the default for ``language``, as it was published."""
+        return cls(*load_encoder(name or default_encoder(language)))
 
     def with_adapter(self, adapter: Adapter, seen: Fingerprints) -> "Start":
         """This encoder as ``adapter`` changes it, having learned from the rows ``seen``."""

@@ -24,9 +24,7 @@ class NgramRegression(BaseMember, ABC):
     """Each family of n-grams has unit length on its own, and is then weighted."""
 
     strengths: Annotated[tuple[float, ...], "the values of C that inner folds try"] = STRENGTHS
-    max_ngrams: Annotated[int, "the most n-grams kept of each family", Search(10_000, 300_000)] = (
-        300_000
-    )
+    max_ngrams: Annotated[int, "the most n-grams kept of each family"] = 300_000
 
     @property
     @abstractmethod

@@ -1,13 +1,12 @@
 """XLM-R's unigram tokenizer, in the graph."""
 
 import base64
-import importlib
 from collections.abc import Sequence
 
 import tensorflow as tf
 import tensorflow_text
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
-from a2text.errors import require_extra
 from a2text.pretrained.tokenising import Casing, Subwords
 
 
@@ -21,11 +20,8 @@ class SentencePieces(Subwords):
     def __init__(
         self, pieces: Sequence[tuple[str, float]], unknown: int, character_map: str, casing: Casing
     ) -> None:
-        require_extra("encoder", ["sentencepiece"])
-        proto = importlib.import_module("sentencepiece.sentencepiece_model_pb2").ModelProto
-
         super().__init__({piece: index for index, (piece, _) in enumerate(pieces)})
-        model, kinds = proto(), proto.SentencePiece
+        model, kinds = ModelProto(), ModelProto.SentencePiece
         for index, (piece, score) in enumerate(pieces):
             is_marker = score == 0 and piece[0] in "<[" and len(piece) > 2
             kind = (

@@ -65,6 +65,15 @@ def _blocks(
             "probability": f"{part['probability']:.3f} (prediction: {plain(part['prediction'])})",
             "members": ", ".join(f"{member} {p:.3f}" for member, p in part["members"].items()),
         }
+        if "classes" in part:
+            lines["classes"] = ", ".join(
+                f"{plain(n)} {x['probability']:.3f}" for n, x in part["classes"].items()
+            )
+        if part["features"]:
+            lines["features"] = ", ".join(
+                f"{plain(x['feature'])}={plain(x['value'])} {x['effect']:+.2f}"
+                for x in part["features"]
+            )
         for title, sign in (("pushed up", 1), ("pushed down", -1)):
             words = [word for word in ranked if sign * word["effect"] >= _NOTICEABLE][:_LISTED]
             lines[title] = ", ".join(f"{paint(word)} {word['effect']:+.2f}" for word in words)

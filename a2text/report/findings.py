@@ -3,6 +3,7 @@
 from typing import Any
 
 from a2text.errors import listing
+from ensembles.classes import CLASSES
 
 Audit = dict[str, Any]
 
@@ -18,10 +19,13 @@ def summary(audit: Audit) -> list[str]:
     for name, label in audit["labels"].items():
         share = label["positives"] / max(label["positives"] + label["negatives"], 1)
         unknown = f", {label['unknown']:,} unknown" if label["unknown"] else ""
-        lines.append(
-            f"{name}: {label['positives']:,} positive ({share:.1%}), "
-            f"{label['negatives']:,} negative{unknown}."
-        )
+        if audit["task"] == CLASSES.name:
+            lines.append(f"{name}: {label['positives']:,} rows ({share:.1%}).")
+        else:
+            lines.append(
+                f"{name}: {label['positives']:,} positive ({share:.1%}), "
+                f"{label['negatives']:,} negative{unknown}."
+            )
     if not audit["labels"]:
         lines.append(
             "No label column was found, so nothing that depends on labels was checked. "
@@ -62,7 +66,7 @@ def findings(audit: Audit, keep_giveaways: bool = False) -> list[str]:
         counts = ", ".join(f"{name} in {rows:,}" for name, rows in audit["markers"].items())
         lines.append(f"Rows with label markers: {counts}. No model sees the markers.")
     for name, label in audit["labels"].items():
-        lines += [f"{name}: {line}" for line in _label_findings(label)]
+        lines += [f"{name}: {line}" for line in _label_findings(label, audit["features"])]
     lines += [_source_finding(name, source) for name, source in audit.get("sources", {}).items()]
     if shared := audit.get("overlap"):
         lines.append(
@@ -72,7 +76,7 @@ def findings(audit: Audit, keep_giveaways: bool = False) -> list[str]:
     return lines
 
 
-def _label_findings(label: Audit) -> list[str]:
+def _label_findings(label: Audit, features: list[str]) -> list[str]:
     lines = []
     if label["conflicting_texts"]:
         lines.append(f"{label['conflicting_texts']:,} texts have copies with conflicting labels.")
@@ -90,7 +94,11 @@ def _label_findings(label: Audit) -> list[str]:
     ]
     lines += [
         f"column {column!r} gives the label away by {finding['rule']} ({finding['score']:.3f}). "
-        "No model sees it."
+        + (
+            "As a feature, it needs --keep-giveaways."
+            if column in features
+            else "No model sees it."
+        )
         for column, finding in label["giveaway_columns"].items()
     ]
     return lines

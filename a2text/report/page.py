@@ -13,12 +13,13 @@ from a2text.report import plots, tables
 from a2text.report.templates import render
 from a2text.version import __version__
 from ensembles.combining import Combiner
-from ensembles.metrics import RANKED, calibration_error
-from ensembles.significance import estimates, paired_p
+from ensembles.metrics import RANKED, roc_auc
+from ensembles.significance import paired_p
 from ensembles.weights import weights_of
 
 _OUT_OF_FOLD = "The leaderboard is out of fold: no model saw the rows that it is scored on."
 _ON_DEV = "The leaderboard is on the dev split, which flatters it a little: networks stopped on it."
+_KINDS = ("probability", "decision")
 _LISTED, _MISTAKES, _SHOWN_CHARACTERS = 20, 10, 400
 
 
@@ -33,7 +34,7 @@ class Report:
     findings: Sequence[str]
     # Each network's curve on each fold.
     curves: Mapping[str, Sequence[np.ndarray]]
-    # What members add: "signals" and "ngrams".
+    # What members add: "signals", "features" and "ngrams".
     tables: Mapping[str, pd.DataFrame]
     # Sentences on the members that the leaderboard lacks.
     absent: Sequence[str] = ()
@@ -51,29 +52,55 @@ class Report:
             findings=self.findings,
             absent=self.absent,
             metrics=RANKED,
-            labels=[self._label(index) for index in range(len(self.corpus.labels))],
+            parts=self._parts(),
+            exclusive=self.corpus.task.exclusive,
+            features=self.tables.get("features", pd.DataFrame()).to_dict("records"),
             curves={name: plots.learning_curves(folds) for name, folds in self.curves.items()},
         )
 
-    def _label(self, index: int) -> dict[str, Any]:
-        label, arrays = self.corpus.labels[index], self.out_of_fold
-        combiner = self.combiners[label.name]
-        rows = np.flatnonzero(np.isfinite(arrays["targets"][:, index]))
-        truth, groups = arrays["targets"][rows, index] == 1, arrays["group"][rows]
-        counts = weights_of(arrays.get("weight"), rows)
-        suffixes = {"stack": ""} | {name: f"_{name}" for name in self.metrics["members"]}
-        probability = {n: arrays[f"probability{s}"][rows, index] for n, s in suffixes.items()}
-        decision = {n: arrays[f"decision{s}"][rows, index] for n, s in suffixes.items()}
-        found = {
-            name: estimates(truth, probability[name], decision[name], counts) for name in suffixes
+    def _parts(self) -> list[dict[str, Any]]:
+        """A part for each label. Exclusive classes are ranked together, and then described."""
+        labels = self.corpus.labels
+        if not self.corpus.task.exclusive:
+            return [
+                {"title": f"Label: {label.name}", "ranking": self._ranking([index])}
+                | self._label(index)
+                for index, label in enumerate(labels)
+            ]
+        whole: dict[str, Any] = {
+            "title": "All classes",
+            "ranking": self._ranking(list(range(len(labels)))),
         }
-        members = sorted(self.metrics["members"], key=lambda n: -found[n]["roc_auc"].value)
-        weights = dict(zip(self.stacked, combiner.weights, strict=True))
-        logits = pd.DataFrame({name: arrays[f"logits_{name}"][rows, index] for name in members})
-        wrong = np.flatnonzero(decision["stack"] != truth)
-        surest = wrong[np.argsort(-np.abs(probability["stack"] - truth)[wrong], kind="stable")]
+        whole["tables"] = tables.label_table(self.metrics["stack"], style="html")
+        return [
+            whole,
+            *({"title": f"Class: {x.name}"} | self._label(i) for i, x in enumerate(labels)),
+        ]
+
+    def _predictions(self, kind: str, rows: np.ndarray, columns: Any) -> dict[str, np.ndarray]:
+        suffixes = {"stack": ""} | {name: f"_{name}" for name in self.metrics["members"]}
         return {
-            "label": label,
+            name: self.out_of_fold[kind + end][rows][:, columns] for name, end in suffixes.items()
+        }
+
+    def _ranking(self, columns: list[int]) -> dict[str, Any]:
+        arrays, task, names = (
+            self.out_of_fold,
+            self.corpus.task,
+            [str(column) for column in columns],
+        )
+        rows = np.flatnonzero(np.isfinite(arrays["targets"][:, columns[0]]))
+        targets, groups = arrays["targets"][rows][:, columns], arrays["group"][rows]
+        probability, decision = (self._predictions(kind, rows, columns) for kind in _KINDS)
+        counts = weights_of(arrays.get("weight"), rows)
+        found = {n: task.estimates(targets, probability[n], decision[n], counts) for n in decision}
+        members = sorted(self.metrics["members"], key=lambda n: -found[n]["roc_auc"].value)
+        combiner = list(self.combiners.values())[columns[0]]
+        weights = dict(zip(self.stacked, combiner.weights, strict=True))
+        logits = pd.DataFrame(
+            {name: arrays[f"logits_{name}"][rows][:, columns].ravel() for name in members}
+        )
+        return {
             "rows": len(rows),
             "combiner": combiner,
             "leaderboard": [
@@ -82,17 +109,33 @@ class Report:
                     "scores": [
                         (found[name][m].value, *found[name][m].interval(groups)) for m in RANKED
                     ],
-                    "ece": calibration_error(truth, probability[name], counts),
+                    "ece": task.scores(targets, probability[name], decision[name], names, counts)[
+                        "ece"
+                    ],
                     "p": paired_p(found[name]["roc_auc"], found["stack"]["roc_auc"], groups),
                     "weight": weights.get(name),
                 }
                 for name in ("stack", *members)
             ],
+            "agreement": logits.corr(),
+        }
+
+    def _label(self, index: int) -> dict[str, Any]:
+        label, arrays = self.corpus.labels[index], self.out_of_fold
+        rows = np.flatnonzero(np.isfinite(arrays["targets"][:, index]))
+        truth, counts = arrays["targets"][rows, index] == 1, weights_of(arrays.get("weight"), rows)
+        probability, decision = (self._predictions(kind, rows, index) for kind in _KINDS)
+        best = max(
+            self.metrics["members"], key=lambda n: roc_auc(truth, probability[n], counts) or 0
+        )
+        wrong = np.flatnonzero(decision["stack"] != truth)
+        surest = wrong[np.argsort(-np.abs(probability["stack"] - truth)[wrong], kind="stable")]
+        return {
+            "label": label,
             "curves": plots.score_curves(
-                truth, {n: probability[n] for n in ("stack", members[0])}, counts
+                truth, {n: probability[n] for n in ("stack", best)}, counts
             ),
             "confusion": np.bincount(2 * ~truth + ~decision["stack"], minlength=4).reshape(2, 2),
-            "agreement": logits.corr(),
             "signals": self._signals(label.name),
             "ngrams": self._ngrams(index),
             "mistakes": [

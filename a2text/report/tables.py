@@ -8,7 +8,7 @@ from typing import Any
 from tabulate import tabulate
 
 from a2text.report.markup import tabulated, with_margin
-from ensembles.metrics import METRICS, PAIRWISE, Scores
+from ensembles.metrics import METRICS, PAIRWISE, RANKED, Scores
 
 
 def score_cell(scores: Scores, metric: str) -> str:
@@ -27,14 +27,32 @@ def score_table(
         + [column.get(name, "") for column in more.values()]
         for name, scores in rows.items()
     ]
+    if all("macro_f1" in row for row in rows.values()):
+        metrics = ["macro_f1" if name == "f1" else name for name in metrics]
     return tabulate(cells, [title, *metrics, *more], style, disable_numparse=True)
 
 
 def label_table(scores: Scores, title: str = "label", style: str = "simple") -> list[str]:
-    """Each label's scores, if there are several."""
+    """Each label's scores if there are several, or each class's and the confusion matrix."""
+    if classes := scores.get("classes"):
+        cells = [
+            [name, *(score_cell(own, metric) for metric in RANKED[1:]), f"{own['positives']:,}"]
+            for name, own in classes.items()
+        ]
+        counts = [[name, *row] for name, row in zip(classes, scores["confusion"], strict=True)]
+        return [
+            tabulate(cells, ["class", *RANKED[1:], "rows"], style, disable_numparse=True),
+            tabulate(
+                counts,
+                ["labelled, predicted as", *classes],
+                style,
+                disable_numparse=[0],
+                intfmt=",",
+            ),
+        ]
     known = {name: part for name, part in scores.get("labels", {}).items() if part["rows"]}
-    counts = {key: {n: f"{p[key]:,}" for n, p in known.items()} for key in ("positives", "rows")}
-    return [score_table(title, known, style, **counts)] if known else []
+    sizes = {key: {n: f"{p[key]:,}" for n, p in known.items()} for key in ("positives", "rows")}
+    return [score_table(title, known, style, **sizes)] if known else []
 
 
 def headline(metrics: dict[str, Any], served: list[str]) -> str:

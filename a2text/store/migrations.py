@@ -10,6 +10,7 @@ import numpy as np
 from a2text.corpora.copies import WordSets
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.store.layout import REPORT, ROWS, SIGNALS, Arrays, Record
+from a2text.text.options import ENGLISH
 from a2text.text.ragged import Ragged
 
 # Format 1 kept these digests among its settings, and none for a Hub module.
@@ -30,7 +31,12 @@ def migrate_description(description: Record, metrics: Record | None) -> Record:
             "format_version": 2,
             "settings": {k: v for k, v in old.items() if k.removesuffix("_sha256") in (k, "folds")}
             | {"abusive_words": old.get("folded_words") or None}
-            | {"keep_giveaways": False, "removed_tags": [], "start": None},
+            | {
+                "keep_giveaways": False,
+                "removed_tags": [],
+                "start": None,
+                "text_language": ENGLISH,
+            },
             "members": {
                 name: {"revision": 0, "options": {}, "loaded": loaded(name)} for name in members
             },

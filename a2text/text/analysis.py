@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from a2text.text import tokens as token_ops
 from a2text.text.ngrams import count_ngrams
-from a2text.text.options import TextOptions
+from a2text.text.options import ENGLISH, TextOptions
 from a2text.text.patterns import tag_removal
 from a2text.text.sequences import cut
 from a2text.text.signals import token_signals
@@ -72,6 +72,8 @@ class TextAnalysis:
 
     @cached_property
     def _all_tags(self) -> tf.RaggedTensor:
+        if self._options.language != ENGLISH:
+            return tf.zeros_like(self._tagged)
         return shared_tagger()(_spread(self._distinct, self._tagged))
 
     def _content(self, rows: tf.RaggedTensor, positions: tf.RaggedTensor) -> tf.RaggedTensor:
@@ -115,6 +117,8 @@ class TextAnalysis:
         by_text = tf.RaggedTensor.from_row_splits(
             fired.values, tf.gather(fired.row_splits, self._whole.row_splits), validate=False
         )
+        if self._options.language != ENGLISH:
+            return by_text
         tag_names = tf.constant([f"tag {name}" for name in shared_tagger().names])
         return tf.concat([by_text, _spread(tag_names, self._all_tags)], 1)
 

@@ -8,10 +8,12 @@ import tensorflow as tf
 from a2text.text import patterns
 from a2text.text import tokens as token_ops
 from a2text.text.analysis import TextAnalysis
+from a2text.text.cells import cell_numbers, plain_cells
 from a2text.text.ngrams import count_ngrams
 from a2text.text.options import TextOptions
+from a2text.text.roles import feature_roles
 from a2text.text.sequences import cut
-from a2text.text.vocabulary import HASH_MODULUS
+from a2text.text.vocabulary import HASH_MODULUS, hashed
 
 MAX_TURNS, MAX_TURN_WORDS = 6, 40
 # The hash of an author or forum that is blank or deleted.
@@ -35,6 +37,20 @@ class RowAnalysis(TextAnalysis):
     @cached_property
     def forum(self) -> tf.Tensor:
         return _name_hashes(self._role("forum"))
+
+    @cached_property
+    def _cells(self) -> tf.Tensor:
+        """``[rows, features]``, and a blank column last, so that there is always one."""
+        columns = [self._inputs[role] for role in feature_roles(self._inputs)]
+        return plain_cells(tf.stack([*columns, tf.zeros_like(self._texts)], 1))
+
+    @cached_property
+    def feature_numbers(self) -> tf.Tensor:
+        return cell_numbers(self._cells)
+
+    @cached_property
+    def feature_keys(self) -> tf.Tensor:
+        return hashed(self._cells)
 
     @cached_property
     def _turns(self) -> tf.RaggedTensor:

@@ -11,7 +11,7 @@ from typing import Any
 from a2text.errors import InputError
 from a2text.files.source import TextSource
 
-PACKAGED = "packaged"
+PACKAGED, ENGLISH = "packaged", "en"
 # Raised when a change to the text pipeline leaves saved folds unfit.
 REVISION = 2
 
@@ -25,12 +25,15 @@ class TextOptions:
     drop_stop_words: bool = False
     # The corpus's own tags that give its labels away.
     removed_tags: tuple[str, ...] = ()
+    # Only English is tagged with parts of speech.
+    language: str = ENGLISH
 
     def describe(self) -> dict[str, Any]:
         return {
             "folded_words": list(self.abusive_words),
             "drop_stop_words": self.drop_stop_words,
             "removed_tags": list(self.removed_tags),
+            "text_language": self.language,
         }
 
     @classmethod
@@ -39,6 +42,7 @@ class TextOptions:
             tuple(settings["folded_words"]),
             settings["drop_stop_words"],
             tuple(settings["removed_tags"]),
+            settings["text_language"],
         )
 
 

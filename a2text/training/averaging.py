@@ -9,14 +9,13 @@ from a2text.members.protocol import Served, State
 from a2text.text.fields import Fields, score_rows
 from a2text.training.fold_jobs import UNSEEN_LOGITS
 from a2text.training.stacking import Stack
-from ensembles.calibration import averaging_gain
-from ensembles.combining import Combiner
+from ensembles.tasks import Task
 
 _MIN_ROWS = 20
 
 
 def for_averaged_folds(
-    stack: Stack, members: Mapping[str, tuple[Served, Sequence[State]]], unseen: Fields
+    stack: Stack, members: Mapping[str, tuple[Served, Sequence[State]]], unseen: Fields, task: Task
 ) -> Stack:
     """``stack``, with combiners that suit the mean of each of its ``members``' states.
 
@@ -38,18 +37,16 @@ def for_averaged_folds(
     scale = (mean.std(0) + 1e-6) / (served.std(0) + 1e-6)
     shift = mean.mean(0) - scale * served.mean(0)
     held_out = np.stack([stack.out_of_fold[f"logits_{name}"] for name in stack.members], 2)
-
-    def adjusted(label: int, combiner: Combiner) -> Combiner:
-        weights, target = combiner.weights, stack.out_of_fold["targets"][:, label]
-        known = np.isfinite(target)
-        logits = held_out[known, label] @ weights + combiner.bias
-        noise = (single[:, :, label] @ weights).var(0).mean()
-        slope, offset = averaging_gain(logits, target[known], noise)
-        bias = slope * (combiner.bias + shift[label] @ weights) + offset
-        return dataclasses.replace(
-            combiner, weights=slope * weights * scale[label], bias=float(bias)
-        )
-
-    return dataclasses.replace(
-        stack, combiners=[adjusted(*one) for one in enumerate(stack.combiners)]
+    weights = np.array([combiner.weights for combiner in stack.combiners])
+    bias = np.array([combiner.bias for combiner in stack.combiners])
+    slopes, offsets = task.averaging_gain(
+        (held_out * weights).sum(2) + bias, stack.out_of_fold["targets"], (single * weights).sum(3)
     )
+    bias = slopes * (bias + (shift * weights).sum(1)) + offsets
+    combiners = [
+        dataclasses.replace(
+            combiner, weights=slopes[i] * weights[i] * scale[i], bias=float(bias[i])
+        )
+        for i, combiner in enumerate(stack.combiners)
+    ]
+    return dataclasses.replace(stack, combiners=combiners)

@@ -43,6 +43,12 @@ def combiner_parts(corpus: Corpus, folds: np.ndarray) -> np.ndarray:
 
 def _require_classes(corpus: Corpus, count: int) -> None:
     for label, target in zip(corpus.labels, corpus.scored_targets.T, strict=True):
+        if label.is_class and (found := len(np.unique(corpus.groups[target == 1]))) < count:
+            raise InputError(
+                f"The class {label.name!r} has {found} distinct rows, and {count} folds need "
+                f"{count}. Add rows, merge it with another class, or use fewer --folds."
+            )
+    for label, target in zip(corpus.labels, corpus.scored_targets.T, strict=True):
         positives, negatives = (target == 1).sum(), (target == 0).sum()
         counts = f"{positives:,} positive and {negatives:,} negative rows"
         if not positives or not negatives:

@@ -16,6 +16,7 @@ from a2text.store.folds import DESCRIPTION, SavedFolds
 from a2text.store.general_file import GENERAL, GeneralFile, is_general
 from a2text.store.layout import Record
 from a2text.store.records import read_description
+from a2text.text.options import ENGLISH
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,9 @@ def load_start(name: str | None) -> Start | None:
         raise InputError(f"--from needs a run with the member encoder, and {name} has none.")
     if seen is None:
         raise InputError(f"--from needs the {layout.TRAINED_ROWS} of {name}, which was deleted.")
-    base = load_start(recorded.get("start")) or Start.public(recorded["encoder"])
+    base = load_start(recorded.get("start")) or Start.public(
+        recorded["encoder"], recorded["text_language"]
+    )
     if run.description["members"][_MEMBER]["loaded"].get("encoder") != base.encoder.digest:
         raise InputError(f"The encoder that {name} started from has changed since.")
     described = layout.read_record(run.path / layout.FOLDS / _MEMBER / DESCRIPTION) or {}
@@ -58,12 +61,12 @@ def choose_start(
     ``earlier`` are the settings of a run whose pretrained members are being resumed.
     """
     name = settings.describe()["from_run"]
-    is_asked = name is not None
+    is_asked, language = name is not None, settings.language_of(corpus)
     if is_asked:
         name = None if name == NO_START else GENERAL if is_general(settings.from_run) else name
     elif earlier is not None:
         name = earlier.get("start")
-    elif not settings.encoder and len(corpus.labels) == 1:
+    elif not settings.encoder and len(corpus.labels) == 1 and language == ENGLISH:
         name = GENERAL
     if name is None:
         return {"start": None}, None
@@ -79,7 +82,7 @@ def choose_start(
     assert start is not None and start.seen is not None
     if name != GENERAL and _has_seen(name, start.seen.seen(corpus.word_sets)):
         encoder = read_description(Path(name))["settings"]["encoder"]
-        return {"start": None, "encoder": encoder}, Start.public(encoder)
+        return {"start": None, "encoder": encoder}, Start.public(encoder, language)
     log.info("The pretrained members start from %s.", name)
     return {"start": name}, start
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from a2text.config import config_bytes
-from a2text.corpora.audit import audit
+from a2text.corpora.audit import audit, require_honest_features
 from a2text.errors import InputError
 from a2text.members.registry import MEMBERS, WORD_VECTORS
 from a2text.report.findings import findings, summary
@@ -26,6 +26,7 @@ from a2text.store.ownership import require_run_folder
 from a2text.store.publishing import discard_replacement, publish, replace_run
 from a2text.store.reading import read_run
 from a2text.store.records import Records, checksum, new_description
+from a2text.text.options import ENGLISH
 from a2text.training.folding import checked_folds
 from a2text.training.resuming import begin, finished_members, settings_that_trained
 from a2text.training.splits import Splits
@@ -57,6 +58,8 @@ class Plan:
         built_in = settings.member_names(corpus.inputs)
         settings.require_members([*built_in, *self.models])
         folds = checked_folds(corpus, settings.folds, settings.seed)
+        if not settings.keep_giveaways:
+            require_honest_features(corpus)
         inputs = [*self.splits.sources(), settings.essays, settings.history, settings.embedding]
         require_run_folder(out, True, inputs)
 
@@ -79,6 +82,7 @@ class Plan:
                 return
             found = audit(corpus.training_rows())
             lines = summary(found) + findings(found, settings.keep_giveaways)
+            lines += _language_notice(members, description)
             for line in (*lines, describe_device(self.scheduler)):
                 log.info("%s", line)
 
@@ -194,6 +198,22 @@ class _Seed:
                 other_seeds,
             )
             publish(place, results, [*members.members, WORD_VECTORS])
+
+
+def _language_notice(members: "MemberSet", description: Record) -> list[str]:
+    from a2text.pretrained.loading import default_encoder
+
+    settings, language = description["settings"], members.pipeline.options.language
+    if language == ENGLISH:
+        return []
+    notice = f"The texts are not in English ({language}), so parts of speech are left out."
+    has_encoder = any("encoder" in one["loaded"] for one in members.describe().values())
+    if has_encoder and not settings["encoder"] and not settings.get("start"):
+        name = default_encoder(language).partition("@")[0]
+        notice += f" So is the ready model: the encoder is the multilingual {name}."
+    return [
+        notice + ("" if settings["language"] else " If they are English, set the language to en.")
+    ]
 
 
 def _finished(folder: Path, members: "MemberSet", wanted: Record, exactly: bool = False) -> bool:

@@ -51,7 +51,7 @@ def run_results(
     )
     # A dev split's logits are the export's already.
     if not corpus.is_dev.any():
-        stack = for_averaged_folds(stack, stacked, work.fields_of(unseen=True))
+        stack = for_averaged_folds(stack, stacked, work.fields_of(unseen=True), corpus.task)
 
     others: dict[int, Fingerprints] = {}
     tables: dict[str, pd.DataFrame] = {}
@@ -62,8 +62,9 @@ def run_results(
             tables = member.tables(states[name], rows) | tables
     seen = sum(others.values(), Fingerprints.of(corpus.word_sets))
     files = model_results(stack, stacked, pipeline, corpus, seen)
-    if "signals" in tables:
-        files[layout.SIGNALS] = tables["signals"].to_csv(index=False).encode()
+    if tests := [tables[name] for name in ("features", "signals") if name in tables]:
+        filled = [table for table in tests if len(table)] or tests[:1]
+        files[layout.SIGNALS] = pd.concat(filled).to_csv(index=False).encode()
 
     unreachable = list(work.members.unreachable)
     skipped = [n for n in (*work.members.members, *unreachable) if n not in (*names, *stopped)]

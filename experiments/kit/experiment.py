@@ -60,16 +60,32 @@ class Experiment:
             progress=True,
         )[0]
 
-    def run(self, name: str, corpus: research.Corpus, **more: Any) -> a2text.Run:
-        """A run of the preset scratch, which the experiments share."""
-        settings = dataclasses.replace(
-            self.settings, members=("tfidf", "stats_mlp") if self.quick else ()
+    def run(
+        self,
+        name: str,
+        corpus: research.Corpus,
+        dev: research.Corpus | None = None,
+        test: research.Corpus | None = None,
+        models: Mapping[str, research.Member | research.Rival] | None = None,
+        **changes: Any,
+    ) -> a2text.Run:
+        """The run called ``name``, which the experiments share. ``changes`` are to its settings."""
+        if self.quick:
+            changes |= {"members": ("tfidf", "stats_mlp")}
+        settings = dataclasses.replace(self.settings, **changes)
+        place = (
+            self.options.work / ("stacks-quick" if self.quick else "stacks") / self.work.name / name
         )
-        stacks = "stacks-quick" if self.quick else "stacks"
-        place = self.options.work / stacks / self.work.name / name
-        if not more and (place / "metrics.json").exists():
-            return a2text.Run(place)
-        return a2text.train(corpus, place, settings, jobs=self.options.jobs, progress=True, **more)
+        return a2text.train(
+            corpus,
+            place,
+            settings,
+            dev=dev,
+            test=test,
+            models=models,
+            jobs=self.options.jobs,
+            progress=True,
+        )
 
     def plot(self, name: str, figure: Any) -> None:
         figure.savefig(self.out / f"{name}.png", dpi=90)

@@ -1,5 +1,6 @@
 """Small stand-ins for the public corpora, cut from the demo sample, for ``--quick``."""
 
+import dataclasses
 import zlib
 from pathlib import Path
 
@@ -30,4 +31,8 @@ def stand_in(name: str) -> Corpus:
         inputs["author"] = random.integers(0, 30, _ROWS).astype(str)
         inputs["forum"] = random.integers(0, 4, _ROWS).astype(str)
     groups = [f"{name} {number}" for number in pair] if name.startswith("sarc-pol") else None
-    return corpus_from_frame(inputs, labels, groups, Columns())
+    moods = random.choice(["negative", "neutral", "positive"], _ROWS)
+    if name.startswith("tweeteval"):
+        return corpus_from_frame(inputs, moods, None, Columns(multiclass=True))
+    corpus = corpus_from_frame(inputs, labels, groups, Columns())
+    return dataclasses.replace(corpus, others=pd.DataFrame({"sentiment": moods}))

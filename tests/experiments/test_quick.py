@@ -8,7 +8,7 @@ import pytest
 from tests import toy
 
 NAMES = ["benchmark", "ablation", "classical", "clusters", "transfer", "cascade", "toxic_sarcasm"]
-NAMES += ["encoders", "speed", "scale", "few_rows", "general"]
+NAMES += ["encoders", "speed", "scale", "few_rows", "general", "sentiment"]
 
 
 def launch(name, folder, monkeypatch, *options):

@@ -24,7 +24,6 @@ from a2text.store.publishing import new_run
 from a2text.store.records import Records, new_description
 from a2text.text.options import TextOptions
 from a2text.training.stacking import Stack
-from ensembles.calibration import fit_logistic
 from ensembles.combining import Combiner
 from ensembles.metrics import Scores
 
@@ -102,7 +101,7 @@ def _student_files(run: Run, teacher: "Teacher", corpus: Corpus, more: Corpus | 
     from a2text.training.distilling.transfer_set import transfer_set
     from a2text.training.results import model_results
 
-    student = Student(with_context=len(corpus.inputs) > 1)
+    student = Student(corpus.inputs)
     held, taught = corpus.take(teacher.held_out), corpus.take(~teacher.held_out)
     # The held-out rows count as seen, which errs on the safe side, and history stays on record.
     seen = run.fingerprints() or Fingerprints.of(corpus.word_sets)
@@ -120,11 +119,8 @@ def _student_files(run: Run, teacher: "Teacher", corpus: Corpus, more: Corpus | 
     fields = corpus_fields(student.reads, held.inputs, pipeline)
     found = score_rows(student.scorer([state]), {name: fields[name] for name in student.reads})
     # Ridge regression shrinks the logits. The teacher's probabilities, not labels, undo that.
-    taught_to = teacher.held_out_probability()
-    scalings = [
-        fit_logistic(z[:, None].astype(np.float64), p)
-        for z, p in zip(found.T, taught_to.T, strict=True)
-    ]
+    slopes, offsets = run.task.calibration(found, teacher.held_out_probability())
+    scalings = list(zip(slopes[:, None], offsets.tolist(), strict=True))
     stack = _measured(run, teacher, held, found, scalings)
     files = model_results(stack, {STUDENT: (student, [state])}, pipeline, held, seen)
     # With no digest of its data, no training takes it for a run to resume.
@@ -151,9 +147,8 @@ def _measured(
     combiners = [
         Combiner("distilled", *scaling, t) for scaling, t in zip(scalings, thresholds, strict=True)
     ]
-    probability = np.column_stack(
-        [one.probability(logits[:, [i]]) for i, one in enumerate(combiners)]
-    )
+    probability = run.task.combine(combiners, logits[:, :, None])
+    decision = run.task.decide(probability, thresholds)
 
     def score(probability: np.ndarray) -> Scores:
         return scored(held, targets, probability, held.task.decide(probability, thresholds), True)
@@ -166,5 +161,5 @@ def _measured(
     }
     arrays = {name: teachers[name] for name in ("row", "fold", "group", "targets")}
     for end in ("", f"_{STUDENT}"):
-        arrays |= {f"probability{end}": probability, f"decision{end}": probability >= thresholds}
+        arrays |= {f"probability{end}": probability, f"decision{end}": decision}
     return Stack([STUDENT], combiners, metrics, arrays | {f"logits_{STUDENT}": logits})

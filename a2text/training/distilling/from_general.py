@@ -31,7 +31,7 @@ def student_of_general(run: Run, rows: Corpus) -> Files:
     is_held = np.unique(rows.copies, return_inverse=True)[1] % _HELD_OUT_PARTS == 0
     held, real = rows.take(is_held), rows.take(~is_held)
     copies = perturbed(real.inputs, min(2 * len(real), _MOST_COPIES), 0)["text"]
-    inputs, student = {"text": np.concatenate([real.texts, copies])}, Student(with_context=False)
+    inputs, student = {"text": np.concatenate([real.texts, copies])}, Student(["text"])
     pipeline, labels = TextPipeline(makers=MAKERS), [label.name for label in run.labels]
     taught = logit(run.served(inputs).astype(np.float64).clip(1e-6, 1 - 1e-6))
     weights = np.where(np.arange(len(taught)) < len(real), REAL_WEIGHT, 1.0)

@@ -1,6 +1,6 @@
 """A weight for each hashed n-gram, read by a text pipeline that is as short as it can be."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,9 @@ import tensorflow as tf
 from scipy import sparse
 from scipy.sparse.linalg import lsqr
 
+from a2text.features.levels import CHOSEN, FEATURE_FIELDS, fit_levels, level_reader
 from a2text.members.protocol import Scorer, State
+from a2text.text import roles as text_roles
 from a2text.text import tokens as token_ops
 from a2text.text.context import RowAnalysis
 from a2text.text.fields import Fields
@@ -94,8 +96,10 @@ MAKERS = {NGRAMS: _ngrams, CONTEXT: _context}
 class Student:
     """Logits are sums of weights over bags of hashes, each divided by the root of its size."""
 
-    def __init__(self, with_context: bool) -> None:
-        self.reads = (NGRAMS, CONTEXT) if with_context else (NGRAMS,)
+    def __init__(self, roles: Collection[str]) -> None:
+        self.reads: tuple[str, ...] = (NGRAMS,)
+        self.reads += (CONTEXT,) if set(roles) & set(text_roles.CONTEXT) else ()
+        self.reads += FEATURE_FIELDS if text_roles.feature_roles(roles) else ()
 
     def _bags(self, fields: Fields) -> list[tuple[Any, float]]:
         context = (
@@ -109,6 +113,10 @@ class Student:
         matrix = sparse.csr_array((len(logits), buckets), dtype=np.float32)
         for bag, share in self._bags(fields):
             matrix += share * _bag_matrix(bag, buckets)
+        state = fit_levels(fields) if FEATURE_FIELDS[0] in self.reads else {}
+        for place, level in enumerate(level_reader(state)(fields) if state else ()):
+            ids = _level_ids(level, place).numpy()[:, None]
+            matrix += _bag_matrix(Ragged(ids, np.arange(len(ids) + 1)), buckets)
         columns, used = pd.factorize(matrix.indices)
         roots = np.sqrt(row_weights)
         values = matrix.data * np.repeat(roots, np.diff(matrix.indptr))
@@ -117,7 +125,7 @@ class Student:
         weights = np.zeros((buckets, len(bias)), np.float16)
         for label, wanted in enumerate((logits - bias).T):
             weights[used, label] = lsqr(matrix, roots * wanted, _DAMPING, iter_lim=_ITERATIONS)[0]
-        return {"weights": weights, "bias": bias.astype(np.float32)}
+        return state | {"weights": weights, "bias": bias.astype(np.float32)}
 
     def scorer(self, states: Sequence[State]) -> Scorer:
         (state,) = states
@@ -132,9 +140,20 @@ class Student:
             sizes = tf.cast(tf.maximum(bag.row_lengths() * bag.values.shape[1], 1), tf.float32)
             return sums * tf.math.rsqrt(sizes)[:, None]
 
-        return lambda fields: (
-            tf.add_n([share * bag_sum(bag) for bag, share in self._bags(fields)]) + state["bias"]
-        )
+        read_levels = level_reader(state) if CHOSEN in state else lambda _: []
+
+        def score(fields: Fields) -> tf.Tensor:
+            parts = [share * bag_sum(bag) for bag, share in self._bags(fields)]
+            for place, level in enumerate(read_levels(fields)):
+                ids = _level_ids(level, place) % len(state["weights"])
+                parts.append(tf.cast(tf.gather(table, ids), tf.float32))
+            return tf.add_n(parts) + state["bias"]
+
+        return score
+
+
+def _level_ids(level: tf.Tensor, place: int) -> tf.Tensor:
+    return level + 1000 * (place + 1)
 
 
 def _bag_matrix(bag: Ragged, buckets: int) -> sparse.csr_array:

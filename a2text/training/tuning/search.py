@@ -68,7 +68,7 @@ def search(
     members = recorded_members(base, list(spaces), corpus)
     with _quiet(), closing(OutOfFold(folder, corpus, judge.folds, members)) as work:
         storage = JournalStorage(JournalFileBackend(str(folder / JOURNAL)))
-        pruner = optuna.pruners.MedianPruner(_RANDOM_TRIALS)
+        pruner = optuna.pruners.MedianPruner(n_startup_trials=0, n_min_trials=2)
         while True:
             # Only ended trials count, so a search that was interrupted tries the same options.
             study = optuna.create_study(
@@ -176,7 +176,8 @@ def _try(
         )
         trial.set_user_attr("seconds", time.time() - started)
         if first:
-            trial.report(gain, first)
+            # The pruner compares trials at one step, so each member has a step of its own.
+            trial.report(gain, list(work.members.members).index(name))
             if trial.should_prune():
                 log.info("Trial %d, %s: pruned.", trial.number + 1, name)
                 trial.study.tell(trial, state=TrialState.PRUNED)

@@ -103,3 +103,10 @@ def test_jigsaws_enriched_rows_are_trained_on_but_not_scored(place):
 def test_hostile_or_antagonising_stands_for_toxic(place):
     place("ucc/val.csv", "comment,antagonize,hostile,sarcastic\na,1,0,0\nb,0,1,1\nc,0,0,1\n")
     assert load_corpus("ucc").targets.tolist() == [[1, 0], [1, 1], [0, 1]]
+
+
+def test_tweeteval_joins_its_two_files_and_names_its_classes(place):
+    place("tweeteval/emotion/val_text.txt", 'so "glad\u2028today \nugh \n')
+    place("tweeteval/emotion/val_labels.txt", "1\n0\n")
+    corpus = load_corpus("tweeteval-emotion:val")
+    assert (corpus.label_names, corpus.targets.tolist()) == (["anger", "joy"], [[0, 1], [1, 0]])

@@ -22,6 +22,7 @@ from a2text.training.fold_jobs import (
     fit_word_vectors,
 )
 from a2text.training.member_set import assemble
+from ensembles.classes import CLASSES
 from ensembles.metrics import roc_auc
 from tests import toy
 from tests.pretrained import save_hub_module
@@ -41,6 +42,8 @@ def rows_with_cue(held_out_seed=0):
     names = np.array([f"name {i % 6} {held_out_seed * (i >= 240)}" for i in range(ROWS)], object)
     names[: len(toy.AWKWARD)] = toy.AWKWARD
     inputs = {"text": texts, "parent": "earlier\x1e" + texts, "author": names, "forum": names}
+    inputs["stars"] = np.where(cued == 1, "1", "5").astype(object)
+    inputs["stars"][: len(toy.AWKWARD)] = toy.AWKWARD
     inputs["parent"][: len(toy.AWKWARD)] = toy.AWKWARD[::-1]
     return inputs, targets.astype(np.float32)
 
@@ -150,3 +153,15 @@ def test_weights_decide_between_rows_that_disagree(fitted):
     vectors = fit_word_vectors(corpus, 0, members.vectors, 0) if member.uses_word_vectors else {}
     logits = fit_member(corpus, 0, member, vectors, {}, seed=0)[HELD_OUT_LOGITS][:, 0]
     assert roc_auc(targets[HELD_OUT, 0] == 0, logits) > 0.7
+
+
+@pytest.mark.slow
+def test_it_learns_exclusive_classes(fitted):
+    members, _, targets, fields, _ = fitted
+    (member,) = members.members.values()
+    classes = np.where(targets[:, 0] == 1, 2, np.arange(ROWS) // 2 % 2)
+    one_hot, folds = np.eye(3, dtype=np.float32)[classes], np.where(HELD_OUT, 0, 1)
+    corpus = FoldedCorpus(fields, one_hot, np.arange(ROWS), folds, task=CLASSES)
+    vectors = fit_word_vectors(corpus, 0, members.vectors, 0) if member.uses_word_vectors else {}
+    logits = fit_member(corpus, 0, member, vectors, {}, seed=0)[HELD_OUT_LOGITS]
+    assert roc_auc(classes[HELD_OUT] == 2, CLASSES.link(logits)[:, 2]) > 0.9
