@@ -20,10 +20,13 @@ if TYPE_CHECKING:
     from a2text.corpora.columns import Columns
     from a2text.corpora.loading import load_corpus
     from a2text.estimator import SarcasmClassifier, load
+    from a2text.inference.calibrating import calibrate
     from a2text.inference.comparison import compare
     from a2text.inference.evaluation import evaluate
     from a2text.inference.explaining import explain
     from a2text.inference.run import Run
+    from a2text.inference.server.serving import serve
+    from a2text.inference.shares import estimate_share
     from a2text.inference.suggesting import suggest
     from a2text.members.listing import list_members
     from a2text.training.distilling.distilling import distill
@@ -35,13 +38,16 @@ _MODULE_OF = {
     "Columns": "corpora.columns",
     "Run": "inference.run",
     "SarcasmClassifier": "estimator",
+    "calibrate": "inference.calibrating",
     "compare": "inference.comparison",
     "distill": "training.distilling.distilling",
+    "estimate_share": "inference.shares",
     "evaluate": "inference.evaluation",
     "explain": "inference.explaining",
     "list_members": "members.listing",
     "load": "estimator",
     "load_corpus": "corpora.loading",
+    "serve": "inference.server.serving",
     "suggest": "inference.suggesting",
     "train": "training.training",
     "tune": "training.tuning.tuning",
@@ -54,13 +60,16 @@ __all__ = [
     "SarcasmClassifier",
     "Settings",
     "__version__",
+    "calibrate",
     "compare",
     "distill",
+    "estimate_share",
     "evaluate",
     "explain",
     "list_members",
     "load",
     "load_corpus",
+    "serve",
     "suggest",
     "train",
     "tune",

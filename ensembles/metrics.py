@@ -119,3 +119,8 @@ def summarise(parts: Sequence[Scores], statistic: Any) -> Scores:
     """The ``statistic`` of each metric, over those ``parts`` that define it."""
     defined = {name: [part[name] for part in parts if part[name] is not None] for name in METRICS}
     return {name: float(statistic(found)) if found else None for name, found in defined.items()}
+
+
+def each_label(found: Scores) -> list[Scores]:
+    """The part of the scores that were ``found`` for each label or class, in order."""
+    return list((found.get("labels") or found.get("classes") or {"": found}).values())

@@ -113,7 +113,7 @@ class Task(ABC):
     def prior(self, targets: np.ndarray, weights: Weights = None) -> np.ndarray:
         """The logits of the base rates of ``targets``."""
         counts = unit_weights(weights, len(targets))
-        positives, known = counts @ (targets == 1), counts @ np.isfinite(targets)
+        positives, known = counts @ np.nan_to_num(targets), counts @ np.isfinite(targets)
         return self.unlink((positives + 1) / (known + 2)).astype(np.float32)
 
     def combine(self, combiners: Sequence[Combiner], logits: np.ndarray) -> np.ndarray:

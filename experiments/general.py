@@ -15,7 +15,7 @@ from a2text.inference.suggesting import choose_rows
 from a2text.members import probe
 from a2text.members.base import Setup
 from a2text.members.starts import Start
-from a2text.pretrained.loading import DEFAULT_ENCODER
+from a2text.pretrained.names import DEFAULT_ENCODER
 from a2text.research import Corpus, Fold, Row
 from a2text.store import general_file, layout
 from a2text.text.fields import TextPipeline, corpus_fields

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from a2text.errors import InputError
-from a2text.members.registry import EMBEDDINGS, MEMBERS, PRESETS
+from a2text.members.registry import EMBEDDINGS, MEMBERS, PRESETS, STUDENT_KINDS
 from a2text.text.options import PACKAGED
 from a2text.version import __version__
 
@@ -217,9 +217,42 @@ def build_parser() -> argparse.ArgumentParser:
 
     distill = command("distill", "train one small, fast model on a run's scores")
     distill.add_argument("--out", type=Path, required=True, metavar="RUN2")
+    distill.add_argument(
+        "--student",
+        default=STUDENT_KINDS[0],
+        metavar="|".join(STUDENT_KINDS),
+        help="default: ngrams, the quicker",
+    )
     distill.add_argument("--unlabelled", metavar="FILE", help="more text to learn from")
     _add_overwrite(distill)
     _add_reading(distill, labelled=False)
+
+    calibrate = command("calibrate", "write a run with another threshold or base rate")
+    calibrate.add_argument("--out", type=Path, required=True, metavar="RUN2")
+    calibrate.add_argument("--data", metavar="DATA", help="default: its out-of-fold rows")
+    number: dict[str, Any] = {"type": float, "action": "append"}
+    calibrate.add_argument(
+        "--base-rate",
+        **number,
+        metavar="B",
+        help="the share of positives in use; may be given for each label",
+    )
+    goal = calibrate.add_mutually_exclusive_group()
+    goal.add_argument("--threshold", **number, metavar="T")
+    goal.add_argument(
+        "--precision", **number, metavar="P", help="the most recall at this precision"
+    )
+    goal.add_argument(
+        "--recall", **number, metavar="R", help="the highest threshold with this recall"
+    )
+    goal.add_argument("--optimise", "--optimize", metavar="f1|accuracy")
+    _add_overwrite(calibrate)
+    _add_reading(calibrate)
+
+    serve = command("serve", "answer TensorFlow Serving's REST requests, and show a page")
+    serve.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1, this machine alone")
+    serve.add_argument("--port", type=int, default=8501, help="default: 8501")
+    serve.add_argument("--name", help="the model's name in addresses; default: its folder's")
 
     export = command("export", "write a SavedModel that takes raw strings")
     export.add_argument("--out", type=Path, required=True, metavar="DIR")

@@ -174,12 +174,32 @@ def distill(arguments: Namespace) -> None:
         Run(arguments.run),
         arguments.out,
         arguments.unlabelled,
+        student=arguments.student,
         columns=_columns(arguments),
         overwrite=arguments.overwrite,
         progress=True,
     )
     _show(distillation(run.metrics))
     log.info("Saved in %s.", arguments.out)
+
+
+def calibrate(arguments: Namespace) -> None:
+    from a2text.inference import calibrating
+    from a2text.report.tables import operating_point
+
+    names = ("base_rate", "threshold", "precision", "recall", "optimise", "overwrite")
+    options = {name: getattr(arguments, name) for name in names}
+    run = calibrating.calibrate(
+        arguments.run, arguments.out, arguments.data, columns=_columns(arguments), **options
+    )
+    _show(operating_point(run.metrics, run.stack, [label.name for label in run.labels]))
+    log.info("Saved in %s.", arguments.out)
+
+
+def serve(arguments: Namespace) -> None:
+    from a2text.inference.server import serving
+
+    serving.serve(arguments.run, arguments.host, arguments.port, arguments.name)
 
 
 def export(arguments: Namespace) -> None:

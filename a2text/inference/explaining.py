@@ -13,7 +13,7 @@ from a2text.text.roles import CONTEXT, feature_roles
 from ensembles.tasks import LABELS
 
 # A longer text is tested in runs of words, so that the work stays linear in its length.
-_MAX_PIECES = 100
+MAX_PIECES = 100
 # A value that no feature has, and that models therefore take as neutral.
 _UNSEEN = "a2text:unseen"
 _LEVEL = "false_discovery_rate"
@@ -50,7 +50,7 @@ def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -
     if not words:
         raise InputError("There is no text to explain.")
     run.note_missing_context(row)
-    size = -(-len(words) // _MAX_PIECES)
+    size = -(-len(words) // MAX_PIECES)
     starts = range(0, len(words), size)
     # The row itself, then without each run of words, then without each feature.
     changes = [{}, *({"text": " ".join(words[:start] + words[start + size :])} for start in starts)]

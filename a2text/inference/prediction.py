@@ -16,11 +16,14 @@ from a2text.errors import several
 from a2text.files.table import Row, Table
 from a2text.files.writing import write_rows
 from a2text.inference.run import Run
+from a2text.inference.shares import Tally
 from a2text.store.replacing import replacing_file
 
 log = logging.getLogger(__name__)
 
 _CHUNK_ROWS, _CHUNK_CHARACTERS = 8192, 4_000_000
+# With fewer, the interval is most of the way from none to all.
+_MIN_ROWS_FOR_SHARE = 10
 
 
 def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verbatim: bool) -> None:
@@ -46,18 +49,27 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verb
             name = f"input_{name}"
         kept.append(name)
 
+    tally = Tally(run)
+
     def scored_rows() -> Iterator[list[Any]]:
         with tqdm(total=total, desc="Scoring", unit="row", delay=10) as bar:
             for chunk in _chunks(table):
                 inputs = read_inputs(table.name, chunk, indices)
                 run.note_unfamiliar(inputs["text"])
-                for (_, cells), results in zip(chunk, _results(run, inputs), strict=True):
+                probability = run.served(inputs)
+                tally.add(probability, inputs["text"])
+                found = _results(run, probability, inputs["text"])
+                for (_, cells), results in zip(chunk, found, strict=True):
                     yield [*cells, *results]
                 bar.update(len(chunk))
 
     with replacing_file(out) if out else nullcontext() as partial:
         write_rows(partial, [*kept, *added], scored_rows(), table, [*added.values()], verbatim)
     report_reading(table)
+    if len(tally) >= _MIN_ROWS_FOR_SHARE:
+        for name, found in tally.shares().items():
+            share, low, high = (f"{value:.1%}" for value in found.values())
+            log.info("Estimated share of %s: %s (95%% interval %s to %s).", name, share, low, high)
 
 
 def _added_columns(run: Run) -> dict[str, type]:
@@ -75,8 +87,7 @@ def _added_columns(run: Run) -> dict[str, type]:
     return added
 
 
-def _results(run: Run, inputs: dict[str, list[str]]) -> Iterator[tuple[Any, ...]]:
-    probability = run.served(inputs)
+def _results(run: Run, probability: np.ndarray, texts: list[str]) -> Iterator[tuple[Any, ...]]:
     decision = run.decide(probability)
     columns: list[list[Any]] = []
     for label, scores, flags in zip(run.labels, probability.T, decision.T, strict=True):
@@ -86,7 +97,7 @@ def _results(run: Run, inputs: dict[str, list[str]]) -> Iterator[tuple[Any, ...]
     if run.task.exclusive:
         classes = [one.positive for one in run.labels]
         columns.append([classes[place] for place in decision.argmax(1).tolist()])
-    for text, results in zip(inputs["text"], zip(*columns, strict=True), strict=True):
+    for text, results in zip(texts, zip(*columns, strict=True), strict=True):
         yield results if text else (None,) * len(results)
 
 

@@ -33,6 +33,7 @@ from a2text.store.folds import fold_files
 from a2text.store.general_file import is_general
 from a2text.store.layout import Files
 from a2text.store.migrations import migrate_fingerprints
+from a2text.store.model_card import base_rates
 from a2text.store.publishing import new_run
 from a2text.store.reading import holds_no_text, read_run
 from a2text.store.records import Records, model_files
@@ -42,6 +43,8 @@ from a2text.text.batching import map_batches
 from a2text.text.roles import CONTEXT
 
 log = logging.getLogger(__name__)
+
+SERVING = "serving_default"
 
 Inputs = Mapping[str, Sequence[str] | np.ndarray]
 
@@ -125,6 +128,7 @@ class Run:
         """The probability from which each label is predicted.
 
         New ones reach predictions, ``export``, ``copy_to`` and pickles, but not ``metrics``.
+        ``calibrate`` changes those too.
         """
         return self._thresholds
 
@@ -138,9 +142,7 @@ class Run:
     @property
     def base_rates(self) -> np.ndarray:
         """The share of positives that each label's probabilities assume."""
-        stack = self.metrics["stack"]
-        each = stack[self.task.name].values() if self.task.name in stack else [stack]
-        return np.array([x.get("base_rate", x["positives"] / max(x["rows"], 1)) for x in each])
+        return np.array(base_rates(self.stack, self.metrics))
 
     def decide(self, probability: np.ndarray) -> np.ndarray:
         """The decisions for each row's ``probability``, as booleans of the same shape."""
@@ -237,7 +239,7 @@ class Run:
             An array ``[rows, labels]``. A blank text has the probability 0 or, among exclusive
             classes, their base rates.
         """
-        strings = self._strings(inputs)
+        strings = self.strings(inputs)
         if len(strings["text"]) >= MIN_ROWS:
             self.note_unfamiliar(strings["text"])
         blank = np.fromiter((not t or t.isspace() for t in strings["text"]), bool)
@@ -251,13 +253,14 @@ class Run:
 
     def served(self, strings: Inputs) -> np.ndarray:
         """Just what the export gives for the ``strings`` of each role, even for a blank text."""
-        return self._call("serving_default", strings, ["probability"])["probability"]
+        return self.call(SERVING, strings)["probability"]
 
     def member_probabilities(self, inputs: Any) -> dict[str, np.ndarray]:
         """For the same ``inputs``, each served member's own probabilities, uncalibrated."""
-        return self._call("members", self._strings(inputs), self.stack["served"])
+        return self.call("members", self.strings(inputs))
 
-    def _strings(self, inputs: Any) -> Inputs:
+    def strings(self, inputs: Any) -> Inputs:
+        """The strings of each role in ``inputs``, which are as for ``probabilities``."""
         by_role = isinstance(inputs, Mapping) and "text" in inputs
         by_role = by_role and inputs.keys() <= {"text", *CONTEXT, *self.columns}
         if by_role and all(_are_strings(v, inputs["text"]) for v in inputs.values()):
@@ -269,8 +272,10 @@ class Run:
         self._warn(unread_columns(table, indices))
         return read_inputs(table.name, table.rows(), indices)
 
-    def _call(self, signature: str, inputs: Inputs, outputs: list[str]) -> dict[str, np.ndarray]:
+    def call(self, signature: str, inputs: Inputs) -> dict[str, np.ndarray]:
+        """The outputs of one ``signature`` of the export, for the strings of each role."""
         require_working_tensorflow()
+        outputs = ["probability"] if signature == SERVING else self.stack["served"]
         rows = len(inputs["text"])
         columns = {
             role: np.asarray(inputs[role] if role in inputs else [""] * rows, object)
@@ -302,19 +307,33 @@ class Run:
             path: The new run folder.
             overwrite: Replace an earlier run there. Any other files in the folder stay.
         """
+        self.write(path, overwrite, self.files(), self._records(), [layout.REPORT, layout.CONFIG])
+
+    def write(
+        self,
+        path: str | os.PathLike[str],
+        overwrite: bool,
+        files: Files,
+        records: Records,
+        more: Sequence[str] = (),
+    ) -> None:
+        """Write a run of ``files`` and ``records`` at ``path``, with this one's rows and folds.
+
+        ``more`` names others of its files to copy, and ``overwrite`` is as in ``copy_to``.
+        """
         self.require_apart(Path(path))
         with new_run(Path(path), overwrite) as staging:
-            files, originals = self.files(), {}
+            originals = {}
             if self._folder_is_current():
-                names = {layout.ROWS, layout.REPORT, layout.CONFIG} & self.stack["checksums"].keys()
+                names = {layout.ROWS, *more} & self.stack["checksums"].keys()
                 originals = {n: self.path / n for n in names if (self.path / n).is_file()}
-                files |= {name: source.read_bytes() for name, source in originals.items()}
+                files = files | {name: source.read_bytes() for name, source in originals.items()}
                 for name in fold_files(self.path):
                     (staging / name).parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(self.path / name, staging / name)
             else:
                 log.warning("%s has gone or changed: saving without rows or folds.", self.path)
-            layout.write_files(staging, self._records().sealed(files))
+            layout.write_files(staging, records.sealed(files))
             # Rows that were kept private stay so.
             for name, source in originals.items():
                 (staging / name).chmod(source.stat().st_mode & 0o777 | 0o200)

@@ -1,6 +1,7 @@
 """One SavedModel from raw strings to probabilities."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -52,6 +53,33 @@ def build_model(
     root.weights = list(signatures["serving_default"].variables)
     makers = (pipeline.makers.get(name) for name in reads)
     root.modules = [maker for maker in makers if isinstance(maker, tf.Module)]
+    return _saved(root, signatures)
+
+
+def rescaled_model(model: Files, slopes: np.ndarray, offsets: np.ndarray, task: Task) -> Files:
+    """The SavedModel ``model`` for ``task``, with its logits times ``slopes`` plus ``offsets``."""
+    folder, root = MemoryFolder(model), tf.Module()
+    with root_logger_kept():
+        root.earlier = tf.saved_model.load(folder.path)
+    signatures = dict(root.earlier.signatures)
+    earlier = signatures["serving_default"]
+
+    def stack(**inputs: tf.Tensor) -> dict[str, tf.Tensor]:
+        logits = task.graph_unlink(tf, earlier(**inputs)["probability"])
+        return {
+            "probability": task.graph_link(
+                tf, logits * slopes.astype(np.float32) + offsets.astype(np.float32)
+            )
+        }
+
+    specs = earlier.structured_input_signature[1]
+    signatures["serving_default"] = tf.function(stack, autograph=False).get_concrete_function(
+        **specs
+    )
+    return _saved(root, signatures)
+
+
+def _saved(root: tf.Module, signatures: Mapping[str, Any]) -> Files:
     folder = MemoryFolder()
     saving = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     with root_logger_kept():

@@ -36,6 +36,8 @@ class Entry:
     slow_to_score: bool = False
     # It is trained on every fold whatever the first show, as those of the preset fast are.
     is_core: bool = False
+    # Its export holds the part-of-speech tagger.
+    reads_tags: bool = False
 
     def is_in(self, preset: str) -> bool:
         """Whether ``preset`` has this member."""
@@ -56,21 +58,25 @@ _NAMES, _PARENT = ("author", "forum"), ("parent",)
 
 # Cheapest to train first, after the one that a run under a time limit cannot do without.
 MEMBERS = {
-    "tfidf": Entry("tfidf.Tfidf", "fast"),
+    "tfidf": Entry("tfidf.Tfidf", "fast", reads_tags=True),
     "features": Entry("features.Features", "fast", ("feature",)),
     "history": Entry("history.History", "fast", _NAMES),
-    "parent_tfidf": Entry("parent_tfidf.ParentTfidf", "fast", _PARENT),
+    "parent_tfidf": Entry("parent_tfidf.ParentTfidf", "fast", _PARENT, reads_tags=True),
     "stats_mlp": Entry("stats_mlp.StatsMLP", "scratch"),
     "hub": Entry("hub.HubHead", None, settings=("hub",), imports=("tensorflow_hub",)),
-    "a2text": Entry("a2text_net.A2TextNet", "fast"),
+    "a2text": Entry("a2text_net.A2TextNet", "fast", reads_tags=True),
     "probe": Entry(
         "probe.Probe", "default", settings=("encoder", "from_run"), slow_to_score=True, is_core=True
     ),
-    "word_cnn": Entry("word_cnn.WordCNN", "scratch"),
-    "word_rnn": Entry("word_rnn.WordRNN", "scratch"),
-    "thread": Entry("thread.Thread", "scratch", _PARENT),
+    "word_cnn": Entry("word_cnn.WordCNN", "scratch", reads_tags=True),
+    "word_rnn": Entry("word_rnn.WordRNN", "scratch", reads_tags=True),
+    "thread": Entry("thread.Thread", "scratch", _PARENT, reads_tags=True),
     "cascade": Entry(
-        "cascade.Cascade", "scratch", _NAMES, settings=("essays", "essays_encoding", "history")
+        "cascade.Cascade",
+        "scratch",
+        _NAMES,
+        settings=("essays", "essays_encoding", "history"),
+        reads_tags=True,
     ),
     "char_cnn": Entry("char_cnn.CharCNN", "scratch"),
     "char_rnn": Entry("char_rnn.CharRNN", "scratch"),
@@ -87,3 +93,7 @@ WORD_VECTORS = "word_vectors"
 CONFIGURABLE = MEMBERS | {
     WORD_VECTORS: Entry("word_vectors.WordVectors", None, settings=("embedding",))
 }
+
+# What a distilled run serves: the n-gram student, and beside it any small one.
+STUDENT, SMALL = "student", "small"
+STUDENT_KINDS = ("ngrams", SMALL)

@@ -7,7 +7,8 @@ import numpy as np
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.pretrained.adapters import Adapter, adapted
 from a2text.pretrained.checkpoint import Checkpoint
-from a2text.pretrained.loading import Encoder, default_encoder, load_encoder
+from a2text.pretrained.loading import Encoder, load_encoder
+from a2text.pretrained.names import default_encoder
 from a2text.pretrained.tokenising import Subwords
 from a2text.text.options import ENGLISH
 

@@ -13,22 +13,10 @@ from a2text.pretrained.fetching import encoder_folder
 from a2text.pretrained.keras_backbone import KerasBackbone, fastest
 from a2text.pretrained.tokenising import Subwords
 from a2text.runtime.host import root_logger_kept
-from a2text.text.options import ENGLISH
-
-DEFAULT_ENCODER = "intfloat/e5-small-v2@ffb93f3bd4047442299a41ebb6fa998a38507c52"
-MULTILINGUAL_ENCODER = (
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-    "@e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
-)
 
 Encoder = Checkpoint | KerasBackbone
 
 _KERAS_HUB_NAME = re.compile(r"kaggle://.+|[a-z0-9]+(_[a-z0-9.]+)+")
-
-
-def default_encoder(language: str) -> str:
-    """The name of the encoder for texts in the ``language`` with this code."""
-    return DEFAULT_ENCODER if language == ENGLISH else MULTILINGUAL_ENCODER
 
 
 def load_encoder(name: str) -> tuple[Encoder, Subwords]:

@@ -67,13 +67,13 @@ def run_layers(
         return tf.nn.bias_add(tf.cast(product, tf.float32), bias)
 
     def attend(projected: tf.Tensor) -> tf.Tensor:
-        grid = tf.reshape(
-            tf.gather(projected, to_grid), [rows, steps, 3, architecture.heads, depth]
-        )
+        # A narrowed layer has fewer heads than its architecture.
+        heads = projected.shape[1] // (3 * depth)
+        grid = tf.reshape(tf.gather(projected, to_grid), [rows, steps, 3, heads, depth])
         query, key, value = tf.unstack(tf.transpose(grid, [2, 0, 3, 1, 4]), 3)
         weights = tf.nn.softmax(tf.matmul(query, key, transpose_b=True) * depth**-0.5 + hidden)
         return tf.gather(
-            tf.reshape(tf.transpose(weights @ value, [0, 2, 1, 3]), [-1, width]), from_grid
+            tf.reshape(tf.transpose(weights @ value, [0, 2, 1, 3]), [-1, heads * depth]), from_grid
         )
 
     values = tf.pad(states.values, [[0, spare], [0, 0]])

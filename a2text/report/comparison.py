@@ -3,8 +3,8 @@
 import html
 from typing import Any
 
-from a2text.report import markup
-from a2text.report.markup import Row, with_margin
+from a2text.files import markup
+from a2text.files.markup import Row, with_margin
 from ensembles.metrics import RANKED
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from a2text.report.markup import tabulated, with_margin
+from a2text.files.markup import tabulated, with_margin
 from ensembles.metrics import METRICS, PAIRWISE, RANKED, Scores
 
 
@@ -141,6 +141,24 @@ def distillation(metrics: dict[str, Any]) -> str:
         return f"{title}\n\n{score_table('model', {'student': metrics['stack']})}"
     table = score_table("model", {"student": metrics["stack"], "teacher": metrics["teacher"]})
     return "\n\n".join([title, table, *label_table(metrics["stack"])])
+
+
+def operating_point(metrics: Mapping[str, Any], stack: Mapping[str, Any], names: list[str]) -> str:
+    """The thresholds in a calibrated ``stack``, and its ``metrics``, for the labels' ``names``."""
+    points = zip(names, stack["base_rates"], stack["combiners"], strict=True)
+    table = tabulated(
+        [
+            {"label": n, "base rate": rate, "threshold": f"{x['threshold']:.4g}"}
+            for n, rate, x in points
+        ]
+    )
+    if not (kind := metrics["operating_point"]["on"]):
+        return f"{table}\n\nTo see the scores at this point, give labelled rows with --data."
+    scores = metrics["stack"]
+    title = f"Scores to expect, from {scores['rows']:,} {kind} rows weighted to that base rate"
+    return "\n\n".join(
+        [table, title, score_table("model", {"stack": scores}), *label_table(scores)]
+    )
 
 
 def _with_and_without(scores: Scores, style: str = "simple") -> str:

@@ -24,6 +24,7 @@ TRAINED_ROWS = "trained_rows.npz"
 ROWS = "rows.parquet"
 SIGNALS = "signals.csv"
 REPORT = "report.html"
+MODEL_CARD = "model_card.md"
 CONFIG = "config.toml"
 FOLDS = "folds"
 # Holds a run for each seed after the first, under its number.
@@ -35,6 +36,7 @@ REPLACEMENT = ".a2text-replacement"
 # Within the SavedModel.
 GRAPH = "saved_model.pb"
 CARD = "assets.extra/a2text.json"
+EXPORTED_MODEL_CARD = f"assets.extra/{MODEL_CARD}"
 
 Arrays = dict[str, np.ndarray]
 # The content of files, by their paths under one folder.

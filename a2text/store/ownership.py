@@ -15,6 +15,7 @@ from a2text.store.scratch import is_scratch
 _MODEL_FILES = (
     GRAPH,
     CARD,
+    layout.EXPORTED_MODEL_CARD,
     "fingerprint.pb",
     "variables/variables.index",
     "variables/variables.data-00000-of-00001",
@@ -26,6 +27,7 @@ _RESULTS = (
     layout.SIGNALS,
     layout.REPORT,
     layout.CONFIG,
+    layout.MODEL_CARD,
 )
 
 
@@ -54,7 +56,7 @@ def export_files(folder: Path) -> set[str]:
     if not {"format_version", "labels"} <= card.keys():
         return set()
     records.require_known_format(card, folder)
-    return set(card.get("files", _MODEL_FILES))
+    return set(card.get("files", set(_MODEL_FILES) - {layout.EXPORTED_MODEL_CARD}))
 
 
 def require_run_folder(folder: Path, overwrite: bool, inputs: Iterable[object] = ()) -> None:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from a2text.corpora.labels import Label
+from a2text.corpora.labels import Label, task_of
 from a2text.errors import InputError
 from a2text.store import layout
 from a2text.store.layout import CARD, FORMAT_VERSION, METRICS, MODEL, RUN, STACK, Files, Record
 from a2text.store.migrations import migrate_description, migrate_stack
+from a2text.store.model_card import model_card
 from a2text.version import __version__
 
 _PACKAGES = ("tensorflow", "tensorflow-text", "keras", "scikit-learn", "gensim", "numpy")
@@ -48,6 +49,8 @@ class Records:
         """All of a run's files: its ``results``, the model's card, and records that list them."""
         thresholds = [combiner["threshold"] for combiner in self.stack["combiners"]]
         files = {name: c for name, c in results.items() if name not in (RUN, STACK, METRICS)}
+        card = model_card(self.description, self.stack, self.metrics, self.labels())
+        files |= dict.fromkeys([layout.MODEL_CARD, f"{MODEL}/{layout.EXPORTED_MODEL_CARD}"], card)
         files[f"{MODEL}/{CARD}"] = _card(self.labels(), thresholds, model_files(files))
         checksums = {name: checksum(content) for name, content in sorted(files.items())}
         return files | {
@@ -125,5 +128,10 @@ def _card(labels: Sequence[Label], thresholds: Sequence[float], names: Iterable[
     ]
     files = sorted({*names, CARD})
     return layout.json_bytes(
-        {"format_version": FORMAT_VERSION, "labels": described, "files": files}
+        {
+            "format_version": FORMAT_VERSION,
+            "task": task_of(labels).name,
+            "labels": described,
+            "files": files,
+        }
     )

@@ -15,6 +15,7 @@ from a2text.config import config_bytes
 from a2text.corpora.audit import audit, require_honest_features
 from a2text.errors import InputError
 from a2text.members.registry import MEMBERS, WORD_VECTORS
+from a2text.pretrained.names import default_encoder
 from a2text.report.findings import findings, summary
 from a2text.runtime.devices import describe_device
 from a2text.runtime.tensorflow_setup import import_tensorflow
@@ -201,8 +202,6 @@ class _Seed:
 
 
 def _language_notice(members: "MemberSet", description: Record) -> list[str]:
-    from a2text.pretrained.loading import default_encoder
-
     settings, language = description["settings"], members.pipeline.options.language
     if language == ENGLISH:
         return []

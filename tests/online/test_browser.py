@@ -1,7 +1,9 @@
 """Needs Chromium on the PATH. Run by ``make test-online``, not by ``make test``."""
 
 import shutil
+import subprocess
 
+import pytest
 from playwright.sync_api import sync_playwright
 
 import a2text
@@ -22,3 +24,38 @@ def test_the_report_fits_wide_and_narrow_windows_and_runs_nothing(tmp_path):
             assert "<script>document.title" in page.inner_text("body")
             assert page.evaluate("document.documentElement.scrollWidth") <= width
             assert page.evaluate("[...document.images].filter(i => i.naturalWidth).length") == 4
+
+
+@pytest.fixture
+def address(tmp_path):
+    """A server of this test's own, for a run with context."""
+    rows = toy.frame().assign(author="someone")
+    corpus = toy.corpus_of(
+        rows[["text", "author"]], rows["label"].replace({"sincere": "not <b>", "sarcastic": "<b>"})
+    )
+    run = a2text.train(corpus, tmp_path / "run", a2text.Settings(members="tfidf", folds=2))
+    with subprocess.Popen(
+        [*toy.COMMAND, "serve", run.path, "--port", "0"], stderr=subprocess.PIPE, text=True
+    ) as server:
+        yield server.stderr.readline().split()[-1]
+        server.terminate()
+
+
+def test_the_servers_page_colours_markup_as_text_wide_and_narrow(address):
+    markup = "<img src=x onerror=document.title='run'><script>document.title='run'</script>"
+    with sync_playwright() as playwright:
+        quiet = [*QUIET[:-1], "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        for width in (1280, 360):
+            page, asked = browser.new_page(viewport={"width": width, "height": 800}), []
+            page.on("request", lambda request, asked=asked: asked.append(request.url))
+            page.goto(address)
+            page.fill("[name=text]", f"{markup} {'w' * 200} {toy.CUE}")
+            page.fill("[name=author]", markup)
+            page.click("button")
+            assert "prediction <b>" in page.inner_text("h2")
+            assert page.inner_text(".words").startswith(markup)
+            assert "181, 52, 27" in page.locator(".words span").last.get_attribute("style")
+            assert page.title() == "a2text: run"
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert asked == [address, f"{address}explain"]

@@ -3,8 +3,9 @@
 import numpy as np
 
 from a2text.corpora.corpus import Corpus
+from a2text.training.distilling.students import Lessons
 from a2text.training.distilling.teacher import Teacher
-from a2text.training.perturbing import Inputs, perturbed
+from a2text.training.perturbing import perturbed
 from ensembles.weights import unit_weights
 
 _COPIES_EACH, _MOST_COPIES = 8, 300_000
@@ -14,9 +15,7 @@ _SLOW_COPIES_EACH, _MOST_SLOW_COPIES = 3, 60_000
 REAL_WEIGHT = 9.0
 
 
-def transfer_set(
-    teacher: Teacher, real: Corpus, seed: int
-) -> tuple[Inputs, np.ndarray, np.ndarray]:
+def transfer_set(teacher: Teacher, real: Corpus, seed: int) -> Lessons:
     """The ``real`` rows and copies of them, with the ``teacher``'s logits and each row's weight."""
     count = in_full = min(_COPIES_EACH * len(real), _MOST_COPIES)
     quick = teacher.quick
@@ -30,4 +29,5 @@ def transfer_set(
         rest = teacher.logits({role: values[split:] for role, values in rows.items()}, quick)
         logits = np.concatenate([logits, rest])
     own = REAL_WEIGHT * unit_weights(real.weights, len(real))
-    return rows, logits, np.pad(own, (0, len(logits) - len(real)), constant_values=1)
+    weights = np.pad(own, (0, len(logits) - len(real)), constant_values=1)
+    return Lessons(rows, logits, weights, split)

@@ -10,6 +10,7 @@ import a2text
 from a2text.members.encoder import TOKENS
 from a2text.pretrained.keras_backbone import KerasBackbone
 from a2text.pretrained.loading import load_encoder
+from a2text.pretrained.narrowing import narrowed
 from a2text.pretrained.tokenising import PairTokenizer
 from a2text.text.fields import TextPipeline, corpus_fields, to_tensors
 from a2text.training.distilling.teacher import Teacher
@@ -64,7 +65,12 @@ def test_a_stack_with_an_encoder_is_distilled(tiny_encoder, tmp_path):
     settings = a2text.Settings(members=("stats_mlp", "probe"), folds=2, encoder=tiny_encoder)
     run = a2text.train(toy.corpus(400), tmp_path / "run", settings, jobs=1)
     assert Teacher(run, run.rows(), tmp_path).quick.names == ["stats_mlp"]
-    assert a2text.distill(run, tmp_path / "student").metrics["stack"]["accuracy"] > 0.95
+    student = a2text.distill(run, tmp_path / "student", student="small")
+    assert min(scores["accuracy"] for scores in student.metrics["members"].values()) > 0.95
+    assert list(student.metrics["members"]) == ["student", "small"]
+    np.testing.assert_allclose(
+        student.served(student.rows().inputs), student.out_of_fold()["probability"], atol=1e-4
+    )
 
 
 def test_an_unfinished_encoder_may_be_swapped_and_a_finished_one_may_not(
@@ -121,3 +127,17 @@ def test_a_missing_extra_is_named(tiny_encoder, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     with pytest.raises(a2text.InputError, match=r"pip install '\.\[encoder\]'"):
         load_encoder(tiny_encoder)
+
+
+def test_a_narrowed_encoder_keeps_the_heads_and_units_that_count(tiny_encoder):
+    whole = load_encoder(tiny_encoder)[0]
+    weights = {name: array.copy() for name, array in whole.tunable(2).items()}
+    # With one head and some units silenced, cutting them out must change nothing.
+    weights["layer_0/attention_out/kernel"][:16] = weights["layer_0/feed_forward_out/kernel"][
+        ::2
+    ] = 0
+    whole, ids = whole.with_weights(weights), tf.ragged.constant([[2, 9, 20, 3], [2, 3]])
+    narrow = narrowed(whole, 1, 16, 12)
+    states = [one.reader([1], tf.float32)((ids, tf.zeros_like(ids)))[0] for one in (whole, narrow)]
+    assert [array.shape for array in narrow.layers[0][:7:6]] == [(32, 48), (32, 12)]
+    np.testing.assert_allclose(*states, atol=1e-5)

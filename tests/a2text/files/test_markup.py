@@ -1,4 +1,4 @@
-from a2text.report.markup import latex, markdown, with_margin
+from a2text.files.markup import latex, markdown, with_margin
 
 ROWS = [{"model": "a|b_<i>", "f1": with_margin(0.9014, 0.0042), "p": 1e-9, "rows": 12345}]
 

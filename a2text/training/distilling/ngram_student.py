@@ -17,7 +17,6 @@ from a2text.text.context import RowAnalysis
 from a2text.text.fields import Fields
 from a2text.text.ragged import Ragged
 
-STUDENT = "student"
 NGRAMS, CONTEXT = "student_ngrams", "student_context"
 # Half-precision weights in all, so that the model is at most 16 MB however many labels it has.
 _WEIGHTS = 2**23
@@ -93,7 +92,7 @@ def _context(rows: RowAnalysis) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
 MAKERS = {NGRAMS: _ngrams, CONTEXT: _context}
 
 
-class Student:
+class NgramStudent:
     """Logits are sums of weights over bags of hashes, each divided by the root of its size."""
 
     def __init__(self, roles: Collection[str]) -> None:

@@ -1,0 +1,131 @@
+"""Fine-tuning and scoring the default encoder, beside PyTorch and ONNX Runtime."""
+
+import json
+import os
+import subprocess
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import loky
+import numpy as np
+
+import a2text
+from a2text.networks.fitting import shuffled_batches
+from a2text.pretrained.fetching import encoder_folder
+from a2text.pretrained.names import DEFAULT_ENCODER
+from a2text.research import Corpus, Row
+from experiments.kit.experiment import Experiment
+from experiments.kit.launching import launcher
+from experiments.kit.timing import seconds
+
+TUNED_ROWS, SCORED_ROWS, DEV_ROWS, TUNED_LAYERS, TURNS = 2400, 1500, 40, 6, 3
+
+
+def peer(experiment: Experiment, python: str, script: str, **request: Any) -> float:
+    """The seconds that one of the peers' scripts takes over a ``request``, under its ``python``."""
+    folder = encoder_folder(experiment.options.encoder or DEFAULT_ENCODER)
+    request |= {"encoder": str(folder), "onnx": str(experiment.work / "encoder.onnx")}
+    (path := experiment.work / "request.json").write_text(json.dumps(request), "utf-8")
+    command = [python, "-P", str(Path(__file__).parent / "peers" / script), str(path)]
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    return float(
+        subprocess.run(command, stdout=subprocess.PIPE, check=True, env=environment).stdout
+    )
+
+
+def fine_tuning(
+    experiment: Experiment, rows: Corpus, dev: Corpus
+) -> tuple[a2text.Run, dict[str, float]]:
+    """Our run, and each library's seconds on one core for one epoch over ``rows``."""
+    settings = a2text.Settings(
+        members="encoder",
+        folds=1,
+        encoder=experiment.options.encoder or DEFAULT_ENCODER,
+        set={"encoder.epochs": 1},
+    )
+    run = a2text.train(rows, experiment.work / "run", settings, dev=dev, jobs=1, overwrite=True)
+    found = {"a2text": float(np.load(run.path / "folds/encoder/0.npz")["seconds"])}
+    if python := experiment.options.pytorch:
+        lengths, random = np.array([len(text) for text in rows.texts]), np.random.default_rng(0)
+        shuffled = shuffled_batches(np.arange(len(rows)), lengths, 32, random)
+        batches = [next(shuffled) for _ in range(len(rows) // 32)]
+        found["PyTorch"] = peer(
+            experiment,
+            python,
+            "pytorch.py",
+            job="tune",
+            threads=1,
+            tuned_layers=TUNED_LAYERS,
+            batches=[rows.texts[batch].tolist() for batch in batches],
+            labels=[rows.targets[batch, 0].tolist() for batch in batches],
+        )
+    return run, found
+
+
+def scoring(experiment: Experiment, run: a2text.Run, texts: list[str]) -> dict[str, float]:
+    """Each library's seconds for ``texts`` on all cores. They take turns."""
+    options, by_length = experiment.options, sorted(texts, key=len)
+    batches = [by_length[start : start + 32] for start in range(0, len(texts), 32)]
+    request: dict[str, Any] = {"job": "score", "threads": loky.cpu_count(), "batches": batches}
+    run.served({"text": texts[:32]})
+    timers: dict[str, Callable[[], float]] = {
+        "a2text": lambda: seconds(partial(run.served, {"text": texts}))[0]
+    }
+    if options.pytorch:
+        timers["PyTorch"] = partial(peer, experiment, options.pytorch, "pytorch.py", **request)
+    if options.pytorch and options.onnx:
+        peer(experiment, options.pytorch, "pytorch.py", **request | {"job": "export"})
+        timers["ONNX Runtime"] = partial(
+            peer, experiment, options.onnx, "onnx_runtime.py", **request
+        )
+    turns = [{name: timer() for name, timer in timers.items()} for _ in range(TURNS)]
+    return {name: float(np.median([turn[name] for turn in turns])) for name in timers}
+
+
+def rates(taken: dict[str, float], rows: int) -> list[Row]:
+    return [
+        {
+            "library": name,
+            "texts/s": rows / time,
+            "a2text's speed, times this": time / taken["a2text"],
+        }
+        for name, time in taken.items()
+    ]
+
+
+def study(experiment: Experiment) -> None:
+    corpus = experiment.corpus("headlines")
+    corpus = corpus.take(np.random.default_rng(experiment.seed).permutation(len(corpus)))
+    dev, rows = (
+        corpus.take(np.arange(len(corpus))[part])
+        for part in (np.s_[:DEV_ROWS], np.s_[DEV_ROWS : DEV_ROWS + TUNED_ROWS])
+    )
+    run, taken = fine_tuning(experiment, rows, dev)
+    experiment.table(
+        "Fine-tuning",
+        rates(taken, len(rows)),
+        f"One epoch over {len(rows):,} headlines on one core, in batches of 32, with the top "
+        f"{TUNED_LAYERS} layers trained.",
+    )
+    texts = corpus.texts[-SCORED_ROWS:].tolist()
+    experiment.table(
+        "Scoring",
+        rates(scoring(experiment, run, texts), len(texts)),
+        f"{len(texts):,} headlines from raw strings, on all cores, in float32. The peers get "
+        f"batches of 32 that are sorted by length. The median of {TURNS} turns.",
+    )
+
+
+main = launcher(
+    study,
+    "encoder_speed",
+    __doc__,
+    pytorch="the Python of an environment with torch, transformers and onnx",
+    onnx="the Python of an environment with onnxruntime and tokenizers",
+    encoder="measure this one instead",
+)
+
+if __name__ == "__main__":
+    main(None)
