@@ -215,6 +215,12 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         options = with_config(given)
         settings = from_options(Settings, options)
         columns, y = from_options(Columns, options), as_frame(y, "y", "label")
+        for role, name, given_values in (
+            ("group", "groups", groups),
+            ("weight", "sample_weight", sample_weight),
+        ):
+            if getattr(columns, role) and given_values is None:
+                raise InputError(f"The config names a {role} column. Pass its values as {name}.")
         # cross_val_predict and VotingClassifier put 0 and 1 in place of the user's own values.
         is_encoded = y.shape[1] == 1 and {repr(v) for v in y.iloc[:, 0].tolist()} == {"0", "1"}
         if is_encoded and not {value_key(v) for v in several(self.positive)} <= {"0", "1"}:

@@ -14,6 +14,8 @@ class Job:
     title: str
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
+    # It would run on long after the others, so it waits for them and then takes all their cores.
+    is_wide: bool = False
 
 
 class Workers(Protocol):

@@ -10,6 +10,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from typing import Any
 
 import loky
@@ -17,6 +18,9 @@ import numpy as np
 
 from ensembles.errors import JobError
 from ensembles.jobs import Job, run_job, time_left
+
+# In a worker's environment: how many threads it may use.
+THREADS = "ENSEMBLES_THREADS"
 
 _LIBRARIES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR")
 _ENVIRONMENT = {f"{library}_NUM_THREADS": "1" for library in _LIBRARIES} | {
@@ -32,10 +36,11 @@ class LocalWorkers:
     Args:
         count: How many processes.
         prepare: Called in each as it starts.
+        threads: How many each may use. Only a wide job's process has more than one.
     """
 
-    def __init__(self, count: int, prepare: Callable[[], None]) -> None:
-        self.count, self._prepare = count, prepare
+    def __init__(self, count: int, prepare: Callable[[], None], threads: int = 1) -> None:
+        self.count, self._prepare, self._threads = count, prepare, threads
         self._executor: loky.ProcessPoolExecutor | None = None
         self._was_daemon = False
 
@@ -54,7 +59,7 @@ class LocalWorkers:
                 job_reducers={np.memmap: _reduce_map},
                 initializer=_start_worker,
                 initargs=(self._prepare, os.getpid()),
-                env=_ENVIRONMENT,
+                env=_ENVIRONMENT | {THREADS: str(self._threads)},
             )
             self._executor.submit(os.getpid)
         return self._executor
@@ -67,6 +72,16 @@ class LocalWorkers:
             multiprocessing.current_process().daemon = self._was_daemon
 
     def run(self, jobs: list[Job], deadline: float | None = None) -> Iterator[tuple[Any, Any]]:
+        wide = [job for job in jobs if job.is_wide and self.count > 1]
+        threads = min(self.count, loky.cpu_count())
+        with closing(LocalWorkers(1, self._prepare, threads)) as alone:
+            if wide:
+                alone.warm_up()
+            yield from self._run([job for job in jobs if not (wide and job.is_wide)], deadline)
+            if wide and time_left(deadline) != 0:
+                yield from alone._run(wide, deadline)
+
+    def _run(self, jobs: list[Job], deadline: float | None) -> Iterator[tuple[Any, Any]]:
         executor, waiting = self._started(), iter(jobs)
         running: set[concurrent.futures.Future[Any]] = set()
         ended = running.copy()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ensembles.significance import estimates
+import a2text
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
 
@@ -17,38 +17,33 @@ TRAINING_ROWS, HELD_OUT_ROWS = 6000, 3000
 
 
 def study(experiment: Experiment) -> None:
-    corpus = experiment.corpus("headlines")
+    corpus, own = experiment.corpus("headlines"), experiment.options.encoder
     held, random = experiment.folds(corpus) == 0, np.random.default_rng(experiment.seed)
-    sides = [
-        random.permutation(np.flatnonzero(side))[:size]
+    training, dev = (
+        corpus.take(random.permutation(np.flatnonzero(side))[:size])
         for side, size in ((~held, TRAINING_ROWS), (held, HELD_OUT_ROWS))
-    ]
-    corpus, folds = corpus.take(np.concatenate(sides)), np.repeat([-1, 0], [len(s) for s in sides])
-    truth, rows = corpus.targets[folds == 0, 0] == 1, []
-    for name, layers in (
-        [(experiment.options.encoder, 6)] if experiment.options.encoder else CANDIDATES
-    ):
-        key = f"{name.replace('/', '-')}-{layers}"
-        found = experiment.logits(
-            key, corpus, {"encoder": "encoder"}, folds, encoder=name, tuned_layers=layers
+    )
+    runs = {
+        f"{name}, top {layers}": a2text.train(
+            training,
+            experiment.work / f"{name.replace('/', '-')}-{layers}",
+            a2text.Settings(
+                members="encoder", folds=1, seed=experiment.seed, encoder=name, tuned_layers=layers
+            ),
+            dev=dev,
+            jobs=1,
         )
-        logits = found["encoder"][folds == 0, 0]
-        scores = estimates(truth, logits, logits > 0)
-        rows.append(
-            {
-                "encoder": name,
-                "tuned layers": layers,
-                "accuracy": scores["accuracy"].value,
-                "95% interval": scores["accuracy"].interval(),
-                "roc_auc": scores["roc_auc"].value,
-                "seconds": float(np.load(experiment.work / key / "folds/encoder/0.npz")["seconds"]),
-            }
-        )
+        for name, layers in ([(own, 6), (own, 1)] if own else CANDIDATES)
+    }
+    found = a2text.compare(runs)
     experiment.table(
         "A subset of headlines",
-        rows,
-        f"One fit on {len(sides[0]):,} rows, scored on {len(truth):,} others. Seconds are one "
-        "core's, for the fit and the scoring, without the one pass through frozen layers.",
+        [
+            row | {"seconds": float(np.load(run.path / "folds/encoder/0.npz")["seconds"])}
+            for row, run in zip(found.rows(), runs.values(), strict=True)
+        ],
+        f"One fit on {len(training):,} rows. {' '.join(found.notes())} Seconds are one core's, for "
+        "the fit and the scoring, without the one pass through frozen layers.",
     )
 
 

@@ -26,19 +26,7 @@ def table_of(corpus: Corpus, probability: np.ndarray) -> pd.DataFrame:
 
 def study(experiment: Experiment) -> None:
     training, test = experiment.corpus("arsarcasm:train"), experiment.corpus("arsarcasm:test")
-    sarcasm = experiment.run("arsarcasm", training, test=test, preset="default")
-    experiment.table(
-        "Sarcasm",
-        [
-            {"model": name} | {metric: scores[metric] for metric in ("rows", "roc_auc", "f1")}
-            for name, scores in (
-                ("out of fold", sarcasm.metrics["stack"]),
-                ("test, all rows", sarcasm.metrics["test"]["all_rows"]),
-                ("test, without copies of training rows", sarcasm.metrics["test"]),
-            )
-        ],
-        "The preset default on ArSarcasm, with no options.",
-    )
+    sarcasm = experiment.run("arsarcasm default", training, test=test, preset="default")
     # Out of fold, or the sentiment model would learn to trust scores that had seen their labels.
     known = table_of(training, sarcasm.out_of_fold()["probability"])
     new = table_of(test, sarcasm.probabilities(test.inputs))

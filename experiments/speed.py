@@ -17,6 +17,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from threadpoolctl import threadpool_limits
 
 import a2text
+from a2text.members.registry import STUDENT_KINDS
 from a2text.research import Corpus, Row
 from experiments.kit.baselines import WORDS_AND_MARKS, ngram_tfidf
 from experiments.kit.experiment import Experiment
@@ -87,7 +88,9 @@ def speeds(scorers: dict[str, Scorer], texts: list[str], quick: bool) -> dict[st
     rates: dict[str, list[float]] = {name: [] for name in scorers}
     for _ in range(2 if quick else _TURNS):
         for name, score in scorers.items():
-            some = texts[:_TEXTS_FOR_ENCODER] if name == "best stack" else texts
+            some = (
+                texts[:_TEXTS_FOR_ENCODER] if name.endswith("stack") or "small" in name else texts
+            )
             calls, started = 0, time.perf_counter()
             while not calls or time.perf_counter() - started < (0 if quick else 1):
                 score(some)
@@ -125,14 +128,14 @@ def serving(experiment: Experiment, corpus: Corpus, held: np.ndarray, tfidf: Pip
     for name, teacher in teachers.items():
         if not np.array_equal(teacher.out_of_fold()["fold"] == 0, held):
             raise a2text.InputError(f"{teacher.path} is not a run on this corpus with this seed.")
-        place = work / f"student of {name}"
-        student = (
-            a2text.Run(place) if place.exists() else a2text.distill(teacher, place, progress=True)
-        )
-        for title, run, part in (
-            (f"{name} stack", teacher, "teacher"),
-            (place.name, student, "stack"),
-        ):
+        models = {}
+        for kind in STUDENT_KINDS[: 1 if experiment.quick else None]:
+            place = work / f"{kind} student of {name}"
+            if not place.exists():
+                a2text.distill(teacher, place, student=kind, progress=True)
+            models[place.name] = a2text.Run(place), "stack"
+        for title, (run, part) in ({f"{name} stack": (teacher, "teacher")} | models).items():
+            student = a2text.Run(place) if run is teacher else run
             scorers[title] = served(run)
             rows[title] = {
                 "accuracy": student.metrics[part]["accuracy"],

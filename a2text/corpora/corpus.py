@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from a2text.corpora.classes import in_order, read_classes
-from a2text.corpora.columns import Columns
+from a2text.corpora.columns import Columns, describe_choice
 from a2text.corpora.copies import WordSets, copy_groups, families, overlap, text_keys, word_sets
 from a2text.corpora.familiarity import profile
 from a2text.corpora.labels import Label, task_of
@@ -110,12 +110,15 @@ class Corpus:
         """These rows, and then those of ``dev``. Any that copy a training row are not scored."""
         dev = dev.labelled_as(self.labels)
         scored = dev.origins["scored"] & ~overlap(dev.word_sets, self.word_sets)
-        shared = [role for role in self.inputs if role in dev.inputs]
+        if missing := {r: name for r, name in self.columns.items() if r not in dev.inputs}:
+            raise InputError(
+                f"--dev has no column for {describe_choice(missing)}, as training has."
+            )
         parts = [
             dataclasses.replace(self, origins=self.origins.assign(dev=False)),
             dataclasses.replace(
                 dev,
-                inputs={role: dev.inputs[role] for role in shared},
+                inputs={role: dev.inputs[role] for role in self.inputs},
                 columns=self.columns,
                 origins=dev.origins.assign(dev=True, scored=scored),
             ),

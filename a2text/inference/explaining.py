@@ -37,7 +37,8 @@ def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -
     """
     run = as_run(run)
     features = {run.columns[role]: role for role in feature_roles(run.columns)}
-    roles = {role: role for role in (*CONTEXT, *features.values())} | features
+    own = [role for role in run.columns if role != "text"]
+    roles = {role: role for role in CONTEXT} | features | {role: role for role in own}
     for name in context or {}:
         require_choice("context", name, roles)
     given = {"text": text} | {

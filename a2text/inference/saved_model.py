@@ -7,6 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from a2text.members.protocol import Served, State
+from a2text.members.together import joint_scorer
 from a2text.runtime.host import root_logger_kept
 from a2text.runtime.memory_folder import MemoryFolder, read_folder
 from a2text.store.layout import Files
@@ -27,7 +28,7 @@ def build_model(
     ``members`` come with their states. ``weights`` gives each one's weight for each label, and
     ``bias`` each label's bias. ``task`` turns logits into probabilities.
     """
-    scorers = {name: member.scorer(states) for name, (member, states) in members.items()}
+    score = joint_scorer(members)
     reads = sorted({field for member, _ in members.values() for field in member.reads})
     specs = {role: tf.TensorSpec([None], tf.string, name=role) for role in roles}
 
@@ -36,7 +37,7 @@ def build_model(
         # Convolutions refuse an empty batch, so there is always one more row than was sent.
         padded = {role: tf.concat([values, [""]], 0) for role, values in inputs.items()}
         fields = pipeline(reads, padded)
-        return {name: score(fields)[:-1] for name, score in scorers.items()}
+        return {name: logits[:-1] for name, logits in score(fields).items()}
 
     def stack(**inputs: tf.Tensor) -> dict[str, tf.Tensor]:
         weighted = [logits * weights[name] for name, logits in member_logits(inputs).items()]

@@ -3,7 +3,7 @@
 import copy
 import inspect
 import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
@@ -55,6 +55,8 @@ class BaseMember:
     uses_word_vectors = False
     # Whether it serves the mean of its folds' weights, and not of their logits.
     averages_weights = False
+    # Whether one fit is long, and gains from more than one core.
+    uses_many_cores = False
     # The rows whose labels its pretrained model has seen. It must not help to score them.
     pretrained_on: Fingerprints | None = None
     # Raised when a change to a class, or to its defaults, leaves its saved folds unfit.
@@ -100,6 +102,9 @@ class BaseMember:
         changed = copy.copy(self)
         vars(changed).update(self.checked_options(values))
         return changed
+
+    def meet(self, others: Collection[object], roles: Collection[str]) -> None:
+        """Learn of the ``others`` in a run with these ``roles``, with which it may share work."""
 
     def loaded(self) -> dict[str, str]:
         """The digest of each model or file that it loaded, by the setting that names it."""

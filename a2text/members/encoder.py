@@ -1,16 +1,17 @@
 """A pretrained encoder, fine-tuned inside each fold."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 import numpy as np
 import tensorflow as tf
 
+from a2text.members import probe
 from a2text.members.base import BaseMember, Setup
 from a2text.members.options import ZERO_OR_MORE, Search
-from a2text.members.protocol import Fold, Scorer, State
+from a2text.members.protocol import Fold, Scorer, SharingScorer, State
 from a2text.members.starts import Start
 from a2text.pretrained.checkpoint import Checkpoint, Tokens
 from a2text.pretrained.loading import Encoder
@@ -29,8 +30,10 @@ class PretrainedEncoder(BaseMember):
     """The embeddings of ``encoder``, and the layers under the tuned ones, stay as they are."""
 
     encoder: Encoder
-    averages_weights = True
-    reads = (TOKENS,)
+    # The layers of a probe whose vectors come out of the same pass through the frozen ones.
+    probed: tuple[int, ...] = ()
+    averages_weights = uses_many_cores = True
+    reads, caches = (TOKENS,), LOWER_STATES
     tuned_layers: Annotated[int, "how many of the top layers are trained"] = 6
     learning_rate: Annotated[
         float,
@@ -53,16 +56,35 @@ class PretrainedEncoder(BaseMember):
         given = setup.settings
         start = setup.start or Start.public(given["encoder"], setup.text_options.language)
         tuned = min(given["tuned_layers"] or cls.tuned_layers, start.encoder.depth)
-        member = cls(start.encoder, tuned)
+        member = cls(start.encoder, tuned_layers=tuned)
         member.pretrained_on = start.seen
         longest = setup.options.get("max_tokens", cls.max_tokens)
         return member, {TOKENS: PairTokenizer(start.subwords, start.encoder.positions, longest)}
+
+    def meet(self, others: Collection[object], roles: Collection[str]) -> None:
+        frozen = self.encoder.depth - self.tuned_layers
+        # With a parent or another length, the two members do not read the same tokens.
+        reads_alike = "parent" not in roles and self.max_tokens == MAX_TEXT_TOKENS
+        probes = [
+            one for one in others if isinstance(one, probe.Probe) and one.layers[-1] <= frozen
+        ]
+        self.probed = probes[0].layers if probes and reads_alike else ()
 
     def loaded(self) -> dict[str, str]:
         return {"encoder": self.encoder.digest}
 
     def _weight_names(self) -> list[str]:
         return [*self.encoder.tunable(self.tuned_layers), "head/kernel", "head/bias"]
+
+    def _lower(self, products: tf.DType) -> Callable[[Tokens], list[tf.Tensor]]:
+        """Ops from tokens to the frozen layers' last states, and then any probe's vectors."""
+        read = self.encoder.reader([*self.probed, self.encoder.depth - self.tuned_layers], products)
+
+        def lower(tokens: Tokens) -> list[tf.Tensor]:
+            *probed, last = read(tokens)
+            return [last, tf.concat(probe.pooled(tokens[0], probed), 1)] if probed else [last]
+
+        return lower
 
     def _forward(self, is_cached: bool, products: tf.DType) -> Callable[..., tf.Tensor]:
         """Ops from fields and weights to logits: the head reads the mean of the text's tokens."""
@@ -86,15 +108,18 @@ class PretrainedEncoder(BaseMember):
         has_frozen = isinstance(self.encoder, Checkpoint) and self.encoder.depth > self.tuned_layers
         return has_frozen and size <= _MAX_CACHE_BYTES
 
-    def cache(self, fields: Fields) -> dict[str, Ragged]:
-        read = self.encoder.reader([self.encoder.depth - self.tuned_layers], product_type())
-        lower = tf.function(read, autograph=False, reduce_retracing=True)
+    def cache(self, fields: Fields) -> dict[str, Any]:
+        lower = tf.function(self._lower(product_type()), autograph=False, reduce_retracing=True)
         lengths = fields[TOKENS][0].lengths()
         order = np.argsort(lengths, kind="stable")
-        batches = tensor_batches(fields, order, 32)
-        values = [lower(batch[TOKENS])[0].numpy().astype(np.float16) for batch in batches]
-        states = Ragged.from_lengths(np.concatenate(values), lengths[order])
-        return {LOWER_STATES: states[np.argsort(order)]}
+        batches = [
+            [part.numpy().astype(np.float16) for part in lower(batch[TOKENS])]
+            for batch in tensor_batches(fields, order, 32)
+        ]
+        values, *vectors = map(np.concatenate, zip(*batches, strict=True))
+        found: dict[str, Any] = {LOWER_STATES: Ragged.from_lengths(values, lengths[order])}
+        found |= dict(zip([probe.VECTORS], vectors, strict=False))
+        return {name: rows[np.argsort(order)] for name, rows in found.items()}
 
     def fit(self, fold: Fold) -> State:
         width, body = self.encoder.width, list(self.encoder.tunable(self.tuned_layers).values())
@@ -122,7 +147,7 @@ class PretrainedEncoder(BaseMember):
 
     def scorer(self, states: Sequence[State]) -> Scorer:
         """One network with the mean of the folds' weights, a fifth of the size and work of five."""
-        weights = constants([np.mean([s[n] for s in states], 0) for n in self._weight_names()])
+        weights = self._mean_weights(states)
         forward = functools.cache(lambda is_cached: self._forward(is_cached, tf.float32))
 
         def score(fields: Fields) -> tf.Tensor:
@@ -136,3 +161,26 @@ class PretrainedEncoder(BaseMember):
             return in_chunks(chunk, own[TOKENS][0].row_lengths(), weights[-1].shape[0])
 
         return score
+
+    def sharing_scorer(self, states: Sequence[State]) -> SharingScorer | None:
+        """Like ``scorer``, and it leaves the probe its vectors. None if it has none to leave."""
+        if not self.probed:
+            return None
+        weights, lower = self._mean_weights(states), self._lower(tf.float32)
+        forward, columns = self._forward(True, tf.float32), weights[-1].shape[0]
+
+        def score(fields: Fields) -> tuple[tf.Tensor, Fields]:
+            def chunk(rows: tf.Tensor) -> tf.Tensor:
+                ids, segments = (tf.gather(part, rows) for part in fields[TOKENS])
+                last, vectors = lower((ids, segments))
+                cached = {TOKENS: (ids, segments), LOWER_STATES: ids.with_values(last)}
+                return tf.concat([forward(cached, weights), vectors], 1)
+
+            width = columns + (len(self.probed) + 1) * self.encoder.width
+            both = in_chunks(chunk, fields[TOKENS][0].row_lengths(), width)
+            return both[:, :columns], {probe.VECTORS: both[:, columns:]}
+
+        return score
+
+    def _mean_weights(self, states: Sequence[State]) -> list[tf.Variable]:
+        return constants([np.mean([s[n] for s in states], 0) for n in self._weight_names()])

@@ -1,6 +1,8 @@
 """A digest of a user's own model, so that no change to it is met with the old model's folds."""
 
+import dis
 import functools
+import hashlib
 import sys
 import sysconfig
 import types
@@ -21,7 +23,7 @@ def digest(model: object) -> str:
 
     Code from installed packages counts by its name alone.
     """
-    return joblib.hash(repr(_outline(model, ())))
+    return _digest(model, {})
 
 
 def _is_installed(code: Any) -> bool:
@@ -32,9 +34,9 @@ def _is_installed(code: Any) -> bool:
     return is_built_in or is_ours or bool(file and any(map(Path(file).is_relative_to, _LIBRARIES)))
 
 
-def _names_read(code: types.CodeType) -> set[str]:
-    inner = (_names_read(one) for one in code.co_consts if isinstance(one, types.CodeType))
-    return set(code.co_names).union(*inner)
+def _globals_read(code: types.CodeType) -> set[str]:
+    own = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
+    return own.union(*(_globals_read(x) for x in code.co_consts if isinstance(x, types.CodeType)))
 
 
 def _parts(value: Any) -> Any:
@@ -52,7 +54,7 @@ def _parts(value: Any) -> Any:
         }
         return [own, value.__bases__]
     if isinstance(value, types.FunctionType):
-        read = {n: value.__globals__.get(n) for n in _names_read(value.__code__)}
+        read = {n: value.__globals__.get(n) for n in _globals_read(value.__code__)}
         cells = [cell.cell_contents for cell in value.__closure__ or ()]
         return [value.__code__, value.__defaults__, value.__kwdefaults__, cells, read]
     if isinstance(value, types.CodeType):
@@ -74,16 +76,20 @@ def _parts(value: Any) -> Any:
         return type(value).__qualname__
 
 
-def _outline(value: Any, within: tuple[int, ...]) -> Any:
+def _digest(value: Any, known: dict[int, tuple[Any, str]]) -> str:
+    """``known`` has each object that was met, which keeps its id from being given to another."""
     if isinstance(value, str | bytes | int | float | None):
-        return value
-    if id(value) in within:
-        return ...
-    within = (*within, id(value))
-    if isinstance(value, Mapping):
-        return sorted(repr(_outline(item, within)) for item in value.items())
-    if isinstance(value, set | frozenset):
-        return sorted(repr(_outline(one, within)) for one in value)
-    if isinstance(value, list | tuple):
-        return [_outline(one, within) for one in value]
-    return _outline(_parts(value), within)
+        return repr(value)
+    if id(value) not in known:
+        known[id(value)] = value, "itself"
+        if isinstance(value, Mapping):
+            parts = [
+                _digest(item, known) for item in sorted(value.items(), key=lambda x: repr(x[0]))
+            ]
+        elif isinstance(value, set | frozenset):
+            parts = sorted(_digest(one, known) for one in value)
+        else:
+            listed = value if isinstance(value, list | tuple) else [_parts(value)]
+            parts = [_digest(one, known) for one in listed]
+        known[id(value)] = value, hashlib.sha256(repr(parts).encode()).hexdigest()
+    return known[id(value)][1]

@@ -28,6 +28,16 @@ _SMALL_CORPUS = 1_200_000
 _ROWS_SCALED_TOGETHER = 8192
 
 
+def pooled(ids: tf.RaggedTensor, states: list[tf.Tensor]) -> list[tf.Tensor]:
+    """For each row of ``ids``: its mean in each layer's ``states``, and its first token's."""
+    return [*_means(ids, states), tf.gather(states[len(states) // 2], ids.row_starts())]
+
+
+def _means(ids: tf.RaggedTensor, states: list[tf.Tensor]) -> list[tf.Tensor]:
+    row, count = ids.value_rowids(), ids.nrows()
+    return [tf.math.unsorted_segment_mean(values, row, count) for values in states]
+
+
 @dataclass
 class Probe(BaseMember):
     """The head reads several layers of ``encoder``, since the last alone is seldom the best."""
@@ -37,7 +47,7 @@ class Probe(BaseMember):
         tuple[int, ...], "the layers that are read; if none, three that suit the corpus"
     ] = ()
     reads_parent: Annotated[bool, "whether a parent is encoded too"] = True
-    reads = (TOKENS,)
+    reads, caches = (TOKENS,), VECTORS
     strengths: Annotated[tuple[float, ...], "what inner folds try as C times the width"] = (
         0.3,
         1.0,
@@ -82,23 +92,17 @@ class Probe(BaseMember):
         """Ops from the ids of texts and of their parents to one vector a row."""
         read = self.encoder.reader(self.layers, products)
 
-        def means(ids: tf.RaggedTensor, states: list[tf.Tensor]) -> list[tf.Tensor]:
-            row, count = ids.value_rowids(), ids.nrows()
-            return [tf.math.unsorted_segment_mean(values, row, count) for values in states]
-
         def vectorise(text: tf.RaggedTensor, parent: tf.RaggedTensor) -> tf.Tensor:
-            states = read((text, tf.zeros_like(text)))
-            own = means(text, states)
-            parts = [*own, tf.gather(states[len(states) // 2], text.row_starts())]
+            parts = pooled(text, read((text, tf.zeros_like(text))))
             if self.reads_parent:
                 # A missing parent is read as the start marker alone.
                 lone = tf.cast(parent.row_lengths() == 0, tf.int64)
                 starts = tf.boolean_mask(tf.gather(text.values, text.row_starts()), lone > 0)
                 filler = tf.RaggedTensor.from_row_lengths(starts, lone, validate=False)
                 parent = tf.concat([filler, parent], 1)
-                theirs = means(parent, read((parent, tf.zeros_like(parent))))[-1]
+                theirs = _means(parent, read((parent, tf.zeros_like(parent))))[-1]
                 # With no parent the text stands in for it, which keeps the vector in its range.
-                parts.append(tf.where(lone[:, None] > 0, own[-1], theirs))
+                parts.append(tf.where(lone[:, None] > 0, parts[-2], theirs))
             return tf.concat(parts, 1)
 
         return vectorise

@@ -16,6 +16,8 @@ from ensembles.weights import Weights, unit_weights
 # All that a member learned on one fold. Plain arrays, so that it is saved without pickling.
 State = dict[str, np.ndarray]
 Scorer = Callable[[Fields], tf.Tensor]
+# It also gives fields that another member would otherwise work out for itself.
+SharingScorer = Callable[[Fields], tuple[tf.Tensor, Fields]]
 
 _VALIDATION_PARTS = 12
 _MAX_VALIDATION_ROWS = 5000
@@ -97,6 +99,10 @@ class Prepares(Protocol):
 @runtime_checkable
 class Caches(Protocol):
     """A member whose frozen layers can be run once for all folds."""
+
+    @property
+    def caches(self) -> str:
+        """The name of the field that it needs from ``cache``."""
 
     def worth_caching(self, fields: Fields) -> bool: ...
 

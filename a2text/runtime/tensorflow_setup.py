@@ -49,13 +49,13 @@ def import_tensorflow() -> None:
         importlib.import_module("tensorflow")
 
 
-def prepare_worker() -> None:
-    """One thread a worker: it is faster in sum, and sums always add up in the same order."""
+def prepare_worker(threads: int = 1) -> None:
+    """Use so many ``threads``. One a worker is faster in sum, and keeps the order of sums."""
     if "tensorflow" in sys.modules:
         return
     own_the_process()
     share_gpu()
-    os.environ["TF_NUM_INTRAOP_THREADS"] = os.environ["TF_NUM_INTEROP_THREADS"] = "1"
+    os.environ.update(TF_NUM_INTRAOP_THREADS=str(threads), TF_NUM_INTEROP_THREADS="1")
     if platform.machine() == "x86_64":
         os.environ[_ONEDNN] = "1"
     import_tensorflow()

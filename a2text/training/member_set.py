@@ -45,6 +45,13 @@ class MemberSet:
         described = {name: describe(one, name in self.own) for name, one in self.members.items()}
         return json.dumps(described, default=repr)
 
+    def introduce(self, roles: Collection[str]) -> None:
+        """Let the built-in members find work to share, on inputs of these ``roles``."""
+        built_in = [one for name, one in self.members.items() if name not in self.own]
+        for member in built_in:
+            if isinstance(member, BaseMember):
+                member.meet(built_in, roles)
+
     def options(self) -> dict[str, dict[str, Any]]:
         """Every option, as it was given or by default, and not as a corpus then settled it."""
         found = {}
@@ -124,7 +131,10 @@ def assemble(
             CONFIGURABLE[name].load().checked_options(unused, f"{name}.")
     vectors, pipeline = members.pop(WORD_VECTORS), TextPipeline(text_options, makers)
     own_names = [name for name, model in models.items() if not isinstance(model, str)]
-    return MemberSet(members, pipeline, settings, vectors, own_names, unreachable)
+    assembled = MemberSet(members, pipeline, settings, vectors, own_names, unreachable)
+    if corpus is not None:
+        assembled.introduce(corpus.inputs)
+    return assembled
 
 
 def _own_with_options(model: Any, name: str, settings: Settings) -> Any:

@@ -171,6 +171,10 @@ class OutOfFold:
         member = self.members.members[name]
         if not isinstance(member, Caches) or name in self._cached:
             return self._cached.get(name, {})
+        # Another member may have made it on the way to its own.
+        for others in self._cached.values():
+            if member.caches in others:
+                return {member.caches: others[member.caches]}
         fields = self.analysed.narrowed(member.reads).fields
         rows = np.arange(len(self.analysed.folds))
         if not member.worth_caching(fields):
@@ -201,9 +205,9 @@ class OutOfFold:
             return Job(key, title, fit_word_vectors, arguments)
         have = {kind: self.saved.read(*need) for kind, need in self._needs(fit).items()}
         given = (have.get(WORD_VECTORS, {}), have.get(PREPARED, {}), seed, cached)
-        return Job(
-            key, title, fit_member, (self.analysed, fold, self.members.members[name], *given)
-        )
+        member = self.members.members[name]
+        is_wide = len(self._numbers) == 1 and getattr(member, "uses_many_cores", False)
+        return Job(key, title, fit_member, (self.analysed, fold, member, *given), is_wide)
 
     def states(self, name: str, first: int | None = None) -> list[State]:
         """The state of the member ``name`` on each fold, or on the ``first`` few."""

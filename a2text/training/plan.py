@@ -226,11 +226,15 @@ def _finished(folder: Path, members: "MemberSet", wanted: Record, exactly: bool 
             None if members.settings.set or members.settings.configured else wanted["recipe_sha256"]
         )
         seeds = have["settings"].get("seeds", 1), wanted["settings"]["seeds"]
+        others = run.metrics.get("seeds", {}).get("values", [])[1:]
         tests = {have.get("test_sha256")} | (set() if exactly else {None})
         return (
             members.members.keys() <= settled
             and have.get("recipe_sha256", usual) == wanted["recipe_sha256"]
             and wanted["test_sha256"] in tests
             and seeds[0] == seeds[1]
+            and all(
+                (folder / layout.SEEDS / str(seed) / layout.METRICS).exists() for seed in others
+            )
         )
     return False

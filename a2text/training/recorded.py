@@ -36,4 +36,5 @@ def recorded_members(run: Run, names: Sequence[str], corpus: Corpus | None = Non
                 )
             if corpus is not None and setting not in now["loaded"]:
                 log.warning("The run does not name its --%s: %s trains without.", setting, name)
+    members.introduce(run.columns)
     return members

@@ -13,7 +13,7 @@ from a2text.errors import InputError, require_extra
 from a2text.runtime.devices import has_card, usable_gpus
 from a2text.runtime.tensorflow_setup import prepare_worker
 from ensembles.jobs import Workers
-from ensembles.local import LocalWorkers
+from ensembles.local import THREADS, LocalWorkers
 
 # Each worker holds TensorFlow and a fold, so memory runs out before a large machine's cores do.
 _MAX_DEFAULT_JOBS = 8
@@ -23,7 +23,7 @@ _kept: ContextVar[tuple[int, LocalWorkers] | None] = ContextVar("kept_workers", 
 
 
 def _start() -> None:
-    prepare_worker()
+    prepare_worker(int(os.environ[THREADS]))
     importlib.import_module("a2text.training.fold_jobs")
     # Each job begins with a full collection, which need not go over the libraries.
     gc.freeze()

@@ -13,7 +13,7 @@ import numpy as np
 import a2text
 from a2text import research
 from a2text.research import Row, markdown
-from experiments.kit.machine import hardware
+from experiments.kit.machine import commit, hardware
 from experiments.kit.stand_ins import stand_in
 
 Models = Mapping[str, research.Member | research.Rival | str]
@@ -34,10 +34,15 @@ class Experiment:
         self._record: Row = {
             "command": command,
             "seed": self.seed,
+            "commit": commit(),
             "hardware": hardware(),
             "tables": {},
         }
-        self._page = [f"# {name}", summary, f"`{command}`, seed {self.seed}, on {hardware()}."]
+        self._page = [
+            f"# {name}",
+            summary,
+            f"`{command}`, seed {self.seed}, commit {commit()}, on {hardware()}.",
+        ]
 
     def corpus(self, name: str) -> research.Corpus:
         return stand_in(name) if self.quick else a2text.load_corpus(name)

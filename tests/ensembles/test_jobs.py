@@ -2,15 +2,17 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import joblib
+import loky
 import numpy as np
 import psutil
 import pytest
 
 from ensembles.errors import JobError
 from ensembles.jobs import Job
-from ensembles.local import LocalWorkers
+from ensembles.local import THREADS, LocalWorkers
 
 WORKERS = LocalWorkers(1, os.getpid)
 
@@ -63,3 +65,10 @@ def test_the_package_imports_neither_tensorflow_nor_a2text():
 
 def test_jobs_that_have_not_ended_by_the_deadline_are_given_up():
     assert list(WORKERS.run([Job(0, "", time.sleep, (600,))], deadline=time.time())) == []
+
+
+def test_a_wide_job_runs_last_with_every_workers_core():
+    jobs = [Job(key, "", os.getenv, (THREADS,), is_wide=key == 0) for key in range(3)]
+    with closing(LocalWorkers(2, int)) as workers:
+        *narrow, wide = workers.run(jobs)
+    assert (sorted(narrow), wide) == ([(1, "1"), (2, "1")], (0, str(min(2, loky.cpu_count()))))

@@ -9,6 +9,7 @@ from tests import toy
 
 NAMES = ["benchmark", "ablation", "classical", "clusters", "transfer", "cascade", "toxic_sarcasm"]
 NAMES += ["encoders", "speed", "scale", "few_rows", "general", "sentiment"]
+NAMES += ["splits", "serving", "encoder_speed"]
 
 
 def launch(name, folder, monkeypatch, *options):
@@ -20,7 +21,7 @@ def launch(name, folder, monkeypatch, *options):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_an_experiment_runs_in_its_quick_mode(name, tmp_path, request, monkeypatch):
-    takes_one = name in ("encoders", "general")
+    takes_one = name in ("encoders", "general", "encoder_speed")
     options = ["--encoder", request.getfixturevalue("tiny_encoder")] if takes_one else []
     launch(name, tmp_path, monkeypatch, *options)
     tables = json.loads((tmp_path / "out/results.json").read_text())["tables"]

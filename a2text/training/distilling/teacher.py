@@ -15,6 +15,7 @@ from a2text.errors import InputError, listing
 from a2text.inference.run import Run
 from a2text.members.protocol import Rival, State
 from a2text.members.registry import MEMBERS, WORD_VECTORS
+from a2text.members.together import joint_scorer
 from a2text.store.folds import SavedFolds
 from a2text.store.scratch import Scratch
 from a2text.text.batching import map_batches
@@ -109,13 +110,13 @@ class Teacher:
         """The logits of ``blend`` for the strings of each role in ``inputs``."""
         weights, bias = blend.weights, blend.bias
         members = {n: m for n in weights if not isinstance(m := self._members.members[n], Rival)}
-        scorers = {name: member.scorer([self._states[name]]) for name, member in members.items()}
+        each = joint_scorer({name: (one, [self._states[name]]) for name, one in members.items()})
         reads = {field for member in members.values() for field in member.reads}
 
         def stack(batch: dict[str, tf.Tensor]) -> tf.Tensor:
             fields = self._members.pipeline(reads, batch)
             total = tf.zeros([tf.size(batch["text"]), 1]) + bias
-            return sum((score(fields) * weights[name] for name, score in scorers.items()), total)
+            return sum((logits * weights[name] for name, logits in each(fields).items()), total)
 
         specs = {role: tf.TensorSpec([None], tf.string) for role in inputs}
         traced = tf.function(stack, autograph=False).get_concrete_function(specs)

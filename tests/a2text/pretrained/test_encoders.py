@@ -8,12 +8,15 @@ import tensorflow as tf
 
 import a2text
 from a2text.members.encoder import TOKENS
+from a2text.members.protocol import Fold
+from a2text.members.together import joint_scorer
 from a2text.pretrained.keras_backbone import KerasBackbone
 from a2text.pretrained.loading import load_encoder
 from a2text.pretrained.narrowing import narrowed
 from a2text.pretrained.tokenising import PairTokenizer
 from a2text.text.fields import TextPipeline, corpus_fields, to_tensors
 from a2text.training.distilling.teacher import Teacher
+from a2text.training.member_set import assemble
 from tests import toy
 from tests.pretrained import save_encoder, save_hub_module
 
@@ -141,3 +144,28 @@ def test_a_narrowed_encoder_keeps_the_heads_and_units_that_count(tiny_encoder):
     states = [one.reader([1], tf.float32)((ids, tf.zeros_like(ids)))[0] for one in (whole, narrow)]
     assert [array.shape for array in narrow.layers[0][:7:6]] == [(32, 48), (32, 12)]
     np.testing.assert_allclose(*states, atol=1e-5)
+
+
+def test_one_pass_through_the_frozen_layers_serves_the_probe_too(tiny_encoder):
+    corpus = toy.corpus(50)
+    settings = a2text.Settings(encoder=tiny_encoder, tuned_layers=1, set={"probe.layers": [1]})
+    built = assemble(["probe", "encoder"], settings, corpus)
+    probe, encoder = built.members.values()
+    alone, shared = (
+        one.cache(
+            {one.reads[0]: corpus_fields(one.reads, corpus.inputs, built.pipeline)[one.reads[0]]}
+        )
+        for one in (probe, encoder)
+    )
+    np.testing.assert_array_equal(shared[probe.caches], alone[probe.caches])
+
+    fields = corpus_fields([*probe.reads, *encoder.reads], corpus.inputs, built.pipeline)
+    fields = {name: fields[name] for name in (*probe.reads, *encoder.reads)}
+    fold = Fold(fields, corpus.targets, corpus.groups, 0)
+    fitted = {name: (one, [one.fit(fold)]) for name, one in built.members.items()}
+    # Without the probe's own tokens, so that it can only be using the encoder's pass.
+    together = joint_scorer(fitted)(to_tensors({name: fields[name] for name in encoder.reads}))
+    for name, (member, states) in fitted.items():
+        np.testing.assert_allclose(
+            together[name], member.scorer(states)(to_tensors(fields)), atol=1e-4
+        )
