@@ -43,6 +43,7 @@ def rows_with_cue(held_out_seed=0):
     names[: len(toy.AWKWARD)] = toy.AWKWARD
     inputs = {"text": texts, "parent": "earlier\x1e" + texts, "author": names, "forum": names}
     inputs["stars"] = np.where(cued == 1, "1", "5").astype(object)
+    inputs["stars"][HELD_OUT & bool(held_out_seed)] = "unseen"
     inputs["stars"][: len(toy.AWKWARD)] = toy.AWKWARD
     inputs["parent"][: len(toy.AWKWARD)] = toy.AWKWARD[::-1]
     return inputs, targets.astype(np.float32)
