@@ -95,7 +95,7 @@ def command(request, small_run, toy_file, tmp_path, cli, monkeypatch):
         monkeypatch.setattr(exporting, "_exchange", lambda *_: False)
     monkeypatch.setattr(results, "run_results", remembered(results.run_results))
     monkeypatch.setattr(distilling, "_student_files", remembered(distilling._student_files))
-    for slow in ("out_of_fold.corpus_fields", "training.audit"):
+    for slow in ("out_of_fold.corpus_fields", "plan.audit"):
         monkeypatch.setattr(
             f"a2text.training.{slow}", remembered(resolve_name(f"a2text.training.{slow}"))
         )

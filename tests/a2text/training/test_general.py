@@ -9,8 +9,8 @@ import pytest
 import a2text
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.inference.suggesting import choose_rows
-from a2text.members import starts
 from a2text.members.starts import Start
+from a2text.pretrained import names
 from a2text.store import general_file
 from a2text.store.general_file import GeneralFile
 from a2text.training.head_start import choose_start
@@ -44,7 +44,9 @@ def tiny_file(tmp_path_factory):
 @pytest.fixture
 def general(tiny_file, monkeypatch):
     monkeypatch.setattr(general_file, "PATH", tiny_file)
-    monkeypatch.setattr(starts, "DEFAULT_ENCODER", str(tiny_file.parent))
+    monkeypatch.setattr(names, "DEFAULT_ENCODER", str(tiny_file.parent))
+    # The toy words would be taken for another language, which the ready model is not for.
+    monkeypatch.setattr("a2text.corpora.corpus.detect_language", lambda _: "en")
     monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tiny_file.parent / "cache")
 
 
