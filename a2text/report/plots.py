@@ -26,8 +26,9 @@ def _axes(across: str, up: str, height: float = 3.3) -> Axes:
 
 
 def _inline(axes: Axes) -> str:
-    for text in axes.legend(frameon=False).get_texts():
-        text.set_parse_math(False)
+    if axes.get_legend_handles_labels()[0]:
+        for text in axes.legend(frameon=False).get_texts():
+            text.set_parse_math(False)
     image = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         axes.figure.savefig(image, format="png", dpi=130)  # type: ignore[union-attr]
@@ -82,9 +83,10 @@ def learning_curves(folds: Sequence[np.ndarray]) -> str:
 def trial_gains(across: str, points: Sequence[tuple[float, float, bool]]) -> str:
     """Each of the ``points`` is a trial's value of ``across``, its gain, and if it was pruned."""
     axes = _axes(across, "gain × 1,000", height=2.4)
-    for name, marker, colour in zip(("finished", "pruned"), "ox", _COLOURS[::-1], strict=True):
-        if some := [(x, 1000 * y) for x, y, pruned in points if pruned == (name == "pruned")]:
-            axes.plot(*zip(*some, strict=True), marker, color=colour, label=name)
+    # With no legend, whose markers would pass for trials.
+    for kind, marker, colour in zip((False, True), "ox", _COLOURS[::-1], strict=True):
+        if some := [(x, 1000 * y) for x, y, pruned in points if pruned == kind]:
+            axes.plot(*zip(*some, strict=True), marker, color=colour)
     axes.axhline(0, color="grey", linestyle=":")
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=isinstance(points[0][0], int)))
     return _inline(axes)

@@ -48,7 +48,11 @@ def model_card(
     each = each_label(metrics["stack"])
     label_rows = [
         {"label": label.name, "positive": str(label.positive), "scored rows": scores["rows"]}
-        | {"positives": scores["positives"], "base rate": rate, "threshold": combiner["threshold"]}
+        | {
+            "positives": scores["positives"],
+            "base rate": rate,
+            "threshold": f"{combiner['threshold']:.4g}",
+        }
         for label, scores, rate, combiner in zip(
             labels, each, base_rates(stack, metrics), stack["combiners"], strict=True
         )

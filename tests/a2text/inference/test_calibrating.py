@@ -123,7 +123,7 @@ def test_the_model_card_has_the_facts_and_no_text_or_path(run, rare, tmp_path):
         "Labelled rows: 800",
         "Members: tfidf",
         "| 0.050",
-        f"{rare.thresholds[0]:.3f}",
+        f"{rare.thresholds[0]:.4g}",
         f"{low:.3f} to {high:.3f}",
     ):
         assert fact in card
