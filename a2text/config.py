@@ -28,6 +28,16 @@ _DEFAULTS: Options = {
     "no_context": False,
     **{field.name: field.default for field in fields(Settings) if field.name != "configured"},
 }
+_STRINGS = (
+    "embedding",
+    "encoder",
+    "encoding",
+    "essays",
+    "essays_encoding",
+    "from_run",
+    "history",
+    "hub",
+)
 # What a config says of its own data does not hold for other data.
 _OF_THE_DATA = ("label_file", *(key for key in _DEFAULTS if key.startswith(SPLITS)))
 
@@ -54,6 +64,8 @@ def read_config(path: str | os.PathLike[str]) -> Options:
         if is_switch != isinstance(value, bool) and key not in ("positive", "negative"):
             rule = "must" if is_switch else "cannot"
             raise InputError(f"{path}: {word} {rule} be true or false; got {value!r}.")
+        if key in _STRINGS and not isinstance(value, str):
+            raise InputError(f"{path}: {word} must be one string, in quotes; got {value!r}.")
         options[key] = value
     return options
 

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Collection
 from typing import Any
 
@@ -28,7 +29,7 @@ def value_key(value: Any) -> str:
         value = value.removeprefix("__label__")
     if is_number(value):
         return f"{float(str(value).replace(',', '.')):.15g}"
-    key = str(value).strip().casefold()
+    key = unicodedata.normalize("NFKC", str(value)).strip().casefold()
     return "" if key in _BLANK else re.sub(r"[\s_]+|(?<=\w)-", "", key)
 
 

@@ -35,9 +35,9 @@ class Label:
 
     def _numbers(self) -> dict[str, float]:
         return (
-            dict.fromkeys(["", *self.left_out], np.nan)
-            | dict.fromkeys([value_key(self.negative), *self.rest], 0.0)
-            | dict.fromkeys([value_key(self.positive), *self.more_positive], 1.0)
+            dict.fromkeys(["", *map(value_key, self.left_out)], np.nan)
+            | dict.fromkeys(map(value_key, [self.negative, *self.rest]), 0.0)
+            | dict.fromkeys(map(value_key, [self.positive, *self.more_positive]), 1.0)
         )
 
     def _sense(self) -> bool | None:

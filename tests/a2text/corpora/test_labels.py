@@ -138,3 +138,10 @@ def test_values_have_the_types_that_pandas_gives_them(tmp_path, values):
     (label,) = load_corpus(tmp_path / "a.csv").labels
     expected = pd.read_csv(tmp_path / "a.csv")["label"].tolist()
     assert repr([label.positive, label.negative]) == repr(expected)
+
+
+def test_a_class_is_one_however_its_letters_are_composed():
+    rows = pd.DataFrame(
+        {"text": list("abcd"), "label": ["café", "cafe\u0301", "ｉｒｏｎｙ", "Irony"]}
+    )
+    assert load_corpus(rows, Columns(multiclass=True)).targets.argmax(1).tolist() == [0, 0, 1, 1]

@@ -79,6 +79,7 @@ def test_the_command_line_wins_over_a_config(tmp_path):
     [
         ("fold = 3", "Did you mean 'folds'"),
         ("folds =", "not TOML"),
+        ("encoder = 5", "one string"),
         ('drop_stop_words = "no"', "true or false"),
     ],
 )
