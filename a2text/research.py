@@ -10,7 +10,7 @@ from a2text.members.a2text_net import A2TextNet
 from a2text.members.baseline import Baseline, Unstacked, classifier_logits
 from a2text.members.cascade import Cascade
 from a2text.members.characters import CharacterMember
-from a2text.members.options import Search, Within
+from a2text.members.options import Within
 from a2text.members.protocol import Fold, Member, Rival, State
 from a2text.members.side_network import SideNetwork
 from a2text.members.words import WordMember
@@ -35,7 +35,6 @@ __all__ = [
     "Member",
     "Rival",
     "Row",
-    "Search",
     "SideNetwork",
     "State",
     "Unstacked",

@@ -32,9 +32,6 @@ class Combiner:
     bias: float
     threshold: float
 
-    def probability(self, logits: np.ndarray) -> np.ndarray:
-        return expit(logits @ self.weights + self.bias)
-
 
 def logistic_stack(
     logits: np.ndarray, truth: np.ndarray, row_weights: Weights = None

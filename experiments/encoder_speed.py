@@ -123,7 +123,7 @@ main = launcher(
     "encoder_speed",
     __doc__,
     pytorch="the Python of an environment with torch, transformers and onnx",
-    onnx="the Python of an environment with onnxruntime and tokenizers",
+    onnx="the Python of an environment with onnxruntime and tokenizers<1",
     encoder="measure this one instead",
 )
 

@@ -26,15 +26,10 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-# Raised when the cached folder would be put together in another way.
-_LAYOUT = 2
-
 
 def open_general() -> tuple[Files, Path | None]:
     """The ready model's files, and the folder that caches them, unless that cannot be written."""
-    key = hashlib.sha256(
-        f"{general_file.digest()} {REVISION} {_LAYOUT} {__version__}".encode()
-    ).hexdigest()
+    key = hashlib.sha256(f"{general_file.digest()} {REVISION} {__version__}".encode()).hexdigest()
     folder = platformdirs.user_cache_path("a2text") / f"{GENERAL}-{key[:16]}"
     with suppress(InputError, OSError):
         return read_run(folder), folder

@@ -60,7 +60,7 @@ def test_the_rare_class_is_still_predicted(offset):
     logits, truth = two_views(offset)
     combiner = fit_combiner(logits[:, :1], truth, FOLDS)
     rare = truth == (offset < 0)
-    decision = combiner.probability(logits[:, :1]) >= combiner.threshold
+    decision = LABELS.combine([combiner], logits[:, None, :1])[:, 0] >= combiner.threshold
     assert (decision == (offset < 0)).mean() == pytest.approx(rare.mean(), rel=0.1)
     assert (decision[rare] == truth[rare]).mean() > 2 * rare.mean()
 
