@@ -107,7 +107,9 @@ def study(experiment: Experiment) -> None:
         "Fine-tuning",
         rates(taken, len(rows)),
         f"One epoch over {len(rows):,} headlines on one core, in batches of 32, with the top "
-        f"{TUNED_LAYERS} layers trained.",
+        f"{TUNED_LAYERS} layers trained. a2text's time includes tracing its graph, but not its one "
+        "pass through the frozen layers, which serves every epoch and fold. PyTorch runs those at "
+        "each step, so the ratio flatters a2text on a single epoch.",
     )
     texts = corpus.texts[-SCORED_ROWS:].tolist()
     experiment.table(
