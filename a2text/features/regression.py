@@ -9,6 +9,7 @@ from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 
+from a2text.features.packed import Matrix
 from ensembles.calibration import fit_logistic, log_loss
 from ensembles.weights import Weights, weights_of
 
@@ -25,7 +26,7 @@ _STEP, _MAX_STEP = 1.0, 0.6
 
 
 def fit_label(
-    matrix: sparse.csr_array,
+    matrix: Matrix,
     target: np.ndarray,
     inner: np.ndarray,
     seed: int,
@@ -67,7 +68,7 @@ def _rarer(truth: np.ndarray) -> int:
 
 
 def _regressions(
-    matrix: sparse.csr_array,
+    matrix: Matrix,
     target: np.ndarray,
     rows: np.ndarray,
     strengths: Sequence[float],
@@ -77,7 +78,7 @@ def _regressions(
     """Weights and bias at each strength. N-grams that lean to one class are penalised less."""
     size, random = np.diff(matrix.indptr)[rows].sum(), np.random.default_rng(seed)
     pieces = 1 + size // _CHUNK_VALUES
-    scale = leaning_scale(matrix, target, np.array_split(rows, pieces), row_weights)
+    scale = leaning_scale(matrix, target, rows, row_weights)
 
     def scaled(some: np.ndarray) -> sparse.csr_array:
         features = matrix[some]
@@ -125,18 +126,18 @@ def _regressions(
 
 
 def leaning_scale(
-    matrix: sparse.csr_array,
+    matrix: Matrix,
     target: np.ndarray,
-    chunks: list[np.ndarray],
+    rows: np.ndarray,
     row_weights: Weights = None,
 ) -> np.ndarray:
-    """More for each column of ``matrix`` that leans to one class of ``target``, in ``chunks``."""
-    truth = target[np.concatenate(chunks)]
+    """More for each column of ``matrix`` that leans to one class of ``target``, in ``rows``."""
+    truth, size = target[rows], np.diff(matrix.indptr)[rows].sum()
     counts, share = np.zeros((2, matrix.shape[1])), (truth.sum() + 1) / (len(truth) + 2)
-    for chunk in chunks:
+    for chunk in np.array_split(rows, 1 + size // _CHUNK_VALUES):
         for count, side in zip(counts, (1, 0), strict=True):
-            some = matrix[rows := chunk[target[chunk] == side]]
-            each = None if row_weights is None else row_weights[rows].repeat(np.diff(some.indptr))
+            some = matrix[picked := chunk[target[chunk] == side]]
+            each = None if row_weights is None else row_weights[picked].repeat(np.diff(some.indptr))
             count += np.bincount(some.indices, each, len(count))
     rates = counts + 4 * np.array([[share], [1 - share]])
     logs = np.log(rates / rates.sum(1, keepdims=True))

@@ -7,16 +7,19 @@ import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
+from a2text.features.packed import Matrix, PackedMatrix
 from a2text.text.batching import batches_by_size
 from a2text.text.ragged import Ragged
 
 # The commonest n-grams of a larger corpus show in an even sample of this many.
 _MOST_COUNTED = 80_000_000
+# Past this many values, memory matters more than their last digits.
+_MOST_UNPACKED = 50_000_000
 
 
 def tfidf_matrix(
     families: Sequence[tuple[tuple[Ragged, ...], float]], max_ngrams: int
-) -> tuple[sparse.csr_array, list[np.ndarray], list[np.ndarray]]:
+) -> tuple[Matrix, list[np.ndarray], list[np.ndarray]]:
     """Sublinear TF-IDF, and the sorted hashes and IDF of each family's columns.
 
     A family is its n-grams, their counts, and the length that its part of each row is given.
@@ -28,26 +31,27 @@ def tfidf_matrix(
         (np.log((1 + counted.sum()) / (1 + f.to_numpy())) + 1).astype(np.float32)
         for f in frequencies
     ]
-    # Filled in place, since stacking blocks would hold the matrix twice.
-    data, columns = np.empty(sizes.sum(), np.float32), np.empty(sizes.sum(), np.int32)
-    splits = np.zeros(len(sizes) + 1, np.int32 if sizes.sum() < 2**31 else np.int64)
-    for batch in batches_by_size(sizes, most_rows=len(sizes), most_size=4_000_000):
+    keys = [f.index.to_numpy(np.int32) for f in frequencies]
+
+    def block(rows: slice) -> sparse.csr_array:
         parts = [
-            np.float32(length) * _unit_rows(ngrams[batch], counts[batch], frequency.index, idf)
+            np.float32(length) * _unit_rows(ngrams[rows], counts[rows], frequency.index, idf)
             for ((ngrams, counts), length), frequency, idf in zip(
                 families, frequencies, idfs, strict=True
             )
         ]
-        block, start = sparse.hstack(parts, "csr"), splits[batch.start]
-        data[start : start + block.nnz], columns[start : start + block.nnz] = (
-            block.data,
-            block.indices,
-        )
-        splits[batch.start : batch.stop + 1] = start + block.indptr.astype(splits.dtype)
-    # One spare column, because scikit-learn refuses a matrix with none.
+        # One spare column, because scikit-learn refuses a matrix with none.
+        spare = sparse.csr_array((rows.stop - rows.start, 1), dtype=np.float32)
+        return sparse.hstack([*parts, spare], "csr")
+
+    batches = batches_by_size(sizes, most_rows=len(sizes), most_size=4_000_000)
+    if sizes.sum() <= _MOST_UNPACKED:
+        return sparse.vstack([block(rows) for rows in batches], "csr"), keys, idfs
     shape = (len(sizes), sum(map(len, idfs)) + 1)
-    matrix = sparse.csr_array((data[: splits[-1]], columns[: splits[-1]], splits), shape)
-    return matrix, [f.index.to_numpy(np.int32) for f in frequencies], idfs
+    matrix = PackedMatrix(shape, sizes.sum(), max(length for _, length in families))
+    for rows in batches:
+        matrix.fill(rows, block(rows))
+    return matrix, keys, idfs
 
 
 def _document_frequency(ngrams: Ragged, most: int) -> pd.Series:

@@ -55,6 +55,8 @@ class BaseMember:
     uses_word_vectors = False
     # Whether it serves the mean of its folds' weights, and not of their logits.
     averages_weights = False
+    # Whether each fold that it serves costs as much as the first, so that it may serve fewer.
+    runs_each_fold = False
     # Whether one fit is long, and gains from more than one core.
     uses_many_cores = False
     # The rows whose labels its pretrained model has seen. It must not help to score them.

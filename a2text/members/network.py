@@ -24,6 +24,7 @@ class NetworkMember(BaseMember, ABC):
     """A subclass says what to count, how fields become inputs, and which layers read them."""
 
     reads: tuple[str, ...]
+    runs_each_fold = True
     learning_rate: Annotated[float, "Adam's step size", Search(0.001, 0.012)] = 0.003
     batch_size: Annotated[int, "rows in a step; 0 follows the corpus's size", ZERO_OR_MORE] = 0
     epochs: Annotated[
@@ -71,7 +72,6 @@ class NetworkMember(BaseMember, ABC):
     def fit(self, fold: Fold) -> State:
         state = self.adapt(fold)
         state["prior"] = fold.prior()
-        inputs = self.training_inputs(state, fold)
         with seeded(fold.seed):
             model = self._network(state)
         self.initialise(model, fold)
@@ -79,15 +79,21 @@ class NetworkMember(BaseMember, ABC):
         if fold.dev is None:
             training, validation = fold.split()
         else:
-            more = self._inputs(state, fold.dev)
-            inputs = {name: _stack([values, more[name]]) for name, values in inputs.items()}
             labelled += fold.dev.labelled()
             training, validation = np.split(np.arange(len(labelled.targets)), [len(fold.targets)])
+
+        def inputs_of(rows: np.ndarray) -> dict[str, Any]:
+            # A dev split's rows follow the fold's own, and are always wanted.
+            wanted = np.bincount(rows, minlength=len(labelled.targets)).astype(bool)
+            inputs = self.training_inputs(state, fold.take(wanted[: len(fold.targets)]))
+            more = self._inputs(state, fold.dev) if fold.dev else {}
+            return inputs | {name: _stack([inputs[name], values]) for name, values in more.items()}
+
         schedule = Schedule(
             self.learning_rate, self.max_rounds, self.patience, self.batch_size, self.epochs
         )
         state["curve"] = fit_network(
-            model, inputs, labelled, (training, validation), schedule, fold.seed
+            model, inputs_of, labelled, (training, validation), schedule, fold.seed
         )
         return state | {name: weight.numpy() for name, weight in named_weights(model).items()}
 

@@ -1,17 +1,17 @@
 """What a member is given, and what it must give back."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import tensorflow as tf
 
 from a2text.networks.fitting import Labelled
-from a2text.text.fields import Fields
+from a2text.text.fields import Fields, take
 from ensembles.folds import assign_folds
 from ensembles.tasks import LABELS, Task
-from ensembles.weights import Weights, unit_weights
+from ensembles.weights import Weights, unit_weights, weights_of
 
 # All that a member learned on one fold. Plain arrays, so that it is saved without pickling.
 State = dict[str, np.ndarray]
@@ -56,6 +56,16 @@ class Fold:
     def labelled(self) -> Labelled:
         """What a network's loss needs of these rows."""
         return Labelled(self.targets, unit_weights(self.weights, len(self.targets)), self.task)
+
+    def take(self, rows: np.ndarray) -> "Fold":
+        """The same fold, with only the ``rows`` that a mask picks."""
+        return replace(
+            self,
+            fields=take(self.fields, rows),
+            targets=self.targets[rows],
+            groups=self.groups[rows],
+            weights=weights_of(self.weights, rows),
+        )
 
     def split(self) -> tuple[np.ndarray, np.ndarray]:
         """Rows to learn from and rows to validate on, with copies kept on one side."""

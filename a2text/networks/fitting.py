@@ -1,5 +1,6 @@
 """The training loop: batches of like length, a masked loss, averaged weights, early stopping."""
 
+import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping
@@ -24,6 +25,8 @@ _MIN_ROUND_STEPS, _MAX_ROUND_STEPS = 12, 250
 _MIN_ROUNDS, _MIN_STALLED_STEPS = 4, 50
 _MIN_IMPROVEMENT = 0.002
 _CLEARLY_WORSE = 1.012
+# With more training rows, the inputs are made afresh for each round, so that memory stops growing.
+_MOST_HELD = 200_000
 
 
 @dataclass(frozen=True)
@@ -62,32 +65,35 @@ class Labelled:
 
 def fit_network(
     model: keras.Model,
-    inputs: Inputs,
+    inputs_of: Callable[[np.ndarray], Inputs],
     labelled: Labelled,
     split: tuple[np.ndarray, np.ndarray],
     schedule: Schedule,
     seed: int,
 ) -> np.ndarray:
-    """Leave ``model`` with its best weights. Returns each round's training and validation loss."""
+    """Leave ``model`` with its best weights. Returns each round's training and validation loss.
+
+    ``inputs_of`` gives the inputs for some rows of ``labelled``, which are in rising order.
+    """
     training, validation = split
     usual_size = int(np.clip(len(training) // 150, 32, 128 if len(training) < 100_000 else 512))
     batch_size = schedule.batch_size or usual_size
     steps = int(np.clip(len(training) / batch_size / 2, _MIN_ROUND_STEPS, _MAX_ROUND_STEPS))
     most_steps = math.ceil(schedule.epochs * len(training) / batch_size)
     most_steps = most_steps or schedule.max_rounds * steps
-    lengths = sum(
-        (np.count_nonzero(values, 1) for values in inputs.values() if _is_sequence(values)),
-        start=np.zeros(len(labelled.targets), np.int64),
-    )
-    batches = shuffled_batches(training, lengths, batch_size, np.random.default_rng(seed))
-    by_length = validation[np.argsort(lengths[validation], kind="stable")]
-    validation_batches = np.array_split(by_length, 1 + len(by_length) // 256)
-    trainer = _Trainer(model, inputs, labelled, schedule.learning_rate, decay=1 - 4 / steps)
+    random = np.random.default_rng(seed)
+    trainer = _Trainer(model, labelled.loss, schedule.learning_rate, decay=1 - 4 / steps)
+    is_large, lot = len(training) > _MOST_HELD, None
+    lots = _parts(training, steps * batch_size, random) if is_large else iter([training])
 
     curve, best, best_loss, stalled = [], model.get_weights(), np.inf, 0
     for done in range(0, most_steps, steps):
-        training_loss = trainer.train(itertools.islice(batches, min(steps, most_steps - done)))
-        loss, weights = trainer.validate(validation_batches)
+        if lot is None or is_large:
+            # The last one goes before the next is made.
+            del lot
+            lot = _Lot(inputs_of, labelled, (next(lots), validation), batch_size, random)
+        training_loss = trainer.train(lot, min(steps, most_steps - done))
+        loss, weights = trainer.validate(lot)
         curve.append((training_loss, loss))
         stalled = 0 if loss < best_loss * (1 - _MIN_IMPROVEMENT) else stalled + 1
         if loss < best_loss:
@@ -121,6 +127,46 @@ def shuffled_batches(
         yield from (batches[index] for index in random.permutation(len(batches)))
 
 
+def _parts(rows: np.ndarray, size: int, random: np.random.Generator) -> Iterator[np.ndarray]:
+    """``size`` or more of the ``rows`` at a time, epoch after epoch."""
+    while True:
+        yield from np.array_split(random.permutation(rows), max(len(rows) // size, 1))
+
+
+class _Lot:
+    """The rows of a ``split`` as tensors, and their places in batches."""
+
+    def __init__(
+        self,
+        inputs_of: Callable[[np.ndarray], Inputs],
+        labelled: Labelled,
+        split: tuple[np.ndarray, np.ndarray],
+        batch_size: int,
+        random: np.random.Generator,
+    ) -> None:
+        rows = np.union1d(*split)
+        training, validation = (np.searchsorted(rows, side) for side in split)
+        inputs = inputs_of(rows)
+        self.sequences = {name for name, values in inputs.items() if _is_sequence(values)}
+        lengths = sum(
+            (np.count_nonzero(inputs[name], 1) for name in self.sequences),
+            start=np.zeros(len(rows), np.int64),
+        )
+        self.data = (to_tensors(inputs), labelled.tensors(rows))
+        self.training = shuffled_batches(training, lengths, batch_size, random)
+        by_length = validation[np.argsort(lengths[validation], kind="stable")]
+        self.validation = np.array_split(by_length, 1 + len(by_length) // 256)
+
+
+def _spec(values: tf.Tensor | tf.RaggedTensor) -> tf.TypeSpec:
+    """Lots differ in their rows, and in how far their sequences are padded."""
+    if isinstance(values, tf.RaggedTensor):
+        return tf.RaggedTensorSpec([None, None], values.dtype)
+    return tf.TensorSpec(
+        [None, *([None] if values.dtype.is_integer else values.shape[1:])], values.dtype
+    )
+
+
 class _Trainer:
     """Adam steps, and a running average of the weights, which is what gets validated and kept.
 
@@ -128,20 +174,17 @@ class _Trainer:
     """
 
     def __init__(
-        self, model: keras.Model, inputs: Inputs, labelled: Labelled, rate: float, decay: float
+        self, model: keras.Model, loss: Callable[..., tf.Tensor], rate: float, decay: float
     ) -> None:
-        self._model, self._rate, self._decay = model, rate, decay
-        self._sequences = {name for name, values in inputs.items() if _is_sequence(values)}
-        self._data = (to_tensors(inputs), labelled.tensors())
-        self._loss = labelled.loss
+        self._model, self._loss, self._rate, self._decay = model, loss, rate, decay
         self._variables = [variable.value for variable in model.trainable_variables]
         self._averages = [tf.Variable(variable) for variable in self._variables]
         self._optimiser = Adam(self._variables)
         self._follow = tf.function(self._move_averages, autograph=False).get_concrete_function(
             tf.TensorSpec([])
         )
-        self._train = self._over_batches(self._step)
-        self._validate = self._over_batches(lambda batch, wanted: self._loss(wanted, model(batch)))
+        self._train = _OverBatches(self._step)
+        self._validate = _OverBatches(lambda batch, wanted: loss(wanted, model(batch)))
 
     def _move_averages(self, share: tf.Tensor) -> None:
         for variable, average in zip(self._variables, self._averages, strict=True):
@@ -153,46 +196,49 @@ class _Trainer:
         self._optimiser.minimise(loss, tape, [self._rate] * len(self._variables))
         return loss
 
-    def _over_batches(
-        self, function: Callable[..., tf.Tensor]
-    ) -> Callable[[list[np.ndarray]], float]:
-        """The mean of ``function`` over batches, each cut to its own longest row."""
-
-        def loop(data: Any, rows: tf.Tensor, splits: tf.Tensor) -> tf.Tensor:
-            def body(index: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-                picked = rows[splits[index] : splits[index + 1]]
-                batch, wanted = tf.nest.map_structure(lambda part: tf.gather(part, picked), data)
-                for name in self._sequences:
-                    longest = tf.reduce_max(tf.math.count_nonzero(batch[name], 1, dtype=tf.int32))
-                    batch[name] = batch[name][:, :longest]
-                return index + 1, total + function(batch, wanted)
-
-            more = tf.size(splits) - 1
-            return tf.while_loop(lambda i, _: i < more, body, (0, 0.0), parallel_iterations=1)[1]
-
-        indices = tf.TensorSpec([None], tf.int64)
-        traced = tf.function(loop, autograph=False).get_concrete_function(
-            self._data, indices, indices
-        )
-
-        def mean(batches: list[np.ndarray]) -> float:
-            splits = np.cumsum([0, *map(len, batches)])
-            return float(traced(self._data, np.concatenate(batches), splits)) / len(batches)
-
-        return mean
-
-    def train(self, batches: Iterator[np.ndarray]) -> float:
-        losses = []
+    def train(self, lot: _Lot, steps: int) -> float:
+        losses, batches = [], itertools.islice(lot.training, steps)
         while some := list(itertools.islice(batches, _AVERAGE_EVERY)):
-            losses.append(self._train(some))
+            losses.append(self._train(lot, some))
             updates = math.ceil(float(self._optimiser.steps) / _AVERAGE_EVERY)
             self._follow(tf.constant((1 - self._decay) / (1 - self._decay**updates)))
         return float(np.mean(losses))
 
-    def validate(self, batches: list[np.ndarray]) -> tuple[float, list[np.ndarray]]:
+    def validate(self, lot: _Lot) -> tuple[float, list[np.ndarray]]:
         current = self._model.get_weights()
         for variable, average in zip(self._variables, self._averages, strict=True):
             variable.assign(average)
-        loss, averaged = self._validate(batches), self._model.get_weights()
+        loss, averaged = self._validate(lot, lot.validation), self._model.get_weights()
         self._model.set_weights(current)
         return loss, averaged
+
+
+class _OverBatches:
+    """The mean of ``function`` over batches of a lot, each cut to its own longest row."""
+
+    def __init__(self, function: Callable[..., tf.Tensor]) -> None:
+        self._function = function
+        self._traced: Any = None
+
+    def __call__(self, lot: _Lot, batches: list[np.ndarray]) -> float:
+        if self._traced is None:
+            indices = tf.TensorSpec([None], tf.int64)
+            loop = tf.function(functools.partial(self._loop, lot.sequences), autograph=False)
+            specs = tf.nest.map_structure(_spec, lot.data)
+            self._traced = loop.get_concrete_function(specs, indices, indices)
+        splits = np.cumsum([0, *map(len, batches)])
+        return float(self._traced(lot.data, np.concatenate(batches), splits)) / len(batches)
+
+    def _loop(
+        self, sequences: set[str], data: Any, rows: tf.Tensor, splits: tf.Tensor
+    ) -> tf.Tensor:
+        def body(index: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            picked = rows[splits[index] : splits[index + 1]]
+            batch, wanted = tf.nest.map_structure(lambda part: tf.gather(part, picked), data)
+            for name in sequences:
+                longest = tf.reduce_max(tf.math.count_nonzero(batch[name], 1, dtype=tf.int32))
+                batch[name] = batch[name][:, :longest]
+            return index + 1, total + self._function(batch, wanted)
+
+        more = tf.size(splits) - 1
+        return tf.while_loop(lambda i, _: i < more, body, (0, 0.0), parallel_iterations=1)[1]

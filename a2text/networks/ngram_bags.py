@@ -27,7 +27,7 @@ def adapt_bags(
     matrix, keys, idfs = tfidf_matrix(sample, _MAX_NGRAMS)
     counts = weights_of(weights, rows)
     scales = [
-        leaning_scale(matrix, t, [np.flatnonzero(np.isfinite(t))], counts) for t in targets[rows].T
+        leaning_scale(matrix, t, np.flatnonzero(np.isfinite(t)), counts) for t in targets[rows].T
     ]
     by_family = np.split(np.stack(scales, 1), np.cumsum([len(idf) for idf in idfs]))
     return {

@@ -12,14 +12,14 @@ from a2text.inference.evaluation import evaluate
 from a2text.inference.run import Run
 from a2text.inference.saved_model import build_model
 from a2text.members.base import AnalysedCorpus, BaseMember
-from a2text.members.protocol import Rival, Served, State
+from a2text.members.protocol import Rival, State
 from a2text.report.tables import stopped_members
 from a2text.store import layout
 from a2text.store.layout import Files, Record
 from a2text.store.records import Records
 from a2text.store.rows import rows_bytes
 from a2text.text.fields import TextPipeline
-from a2text.training.averaging import for_averaged_folds
+from a2text.training.averaging import Members, for_averaged_folds, with_fewer_folds
 from a2text.training.out_of_fold import OutOfFold
 from a2text.training.seeds import seed_summary
 from a2text.training.stacking import Stack, build_stack
@@ -50,7 +50,9 @@ def run_results(
         corpus, work.folds, {n: work.logits(n, states[n]) for n in names}, [*stacked]
     )
     # A dev split's logits are the export's already.
+    served: Members = stacked
     if not corpus.is_dev.any():
+        served = with_fewer_folds(stack, stacked)
         stack = for_averaged_folds(stack, stacked, work.fields_of(unseen=True), corpus.task)
 
     others: dict[int, Fingerprints] = {}
@@ -61,7 +63,7 @@ def run_results(
             others |= {id(some): some for some in member.other_rows()}
             tables = member.tables(states[name], rows) | tables
     seen = sum(others.values(), Fingerprints.of(corpus.word_sets))
-    files = model_results(stack, stacked, pipeline, corpus, seen)
+    files = model_results(stack, served, pipeline, corpus, seen)
     if tests := [tables[name] for name in ("features", "signals") if name in tables]:
         filled = [table for table in tests if len(table)] or tests[:1]
         files[layout.SIGNALS] = pd.concat(filled).to_csv(index=False).encode()
@@ -84,7 +86,7 @@ def run_results(
 
 def model_results(
     stack: Stack,
-    members: Mapping[str, tuple[Served, Sequence[State]]],
+    members: Members,
     pipeline: TextPipeline,
     corpus: Corpus,
     seen: Fingerprints,
