@@ -1,7 +1,6 @@
-"""Does A2Text-Net's idea hold? Its signals, its vectors, and the stack without each member."""
+"""Does A2Text-Net's idea hold? The network with other signals, and other vectors."""
 
 import textwrap
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import keras
@@ -13,8 +12,6 @@ from scipy import stats
 from a2text import research
 from a2text.research import A2TextNet, Corpus, Fold, Row, State, with_margin
 from ensembles.metrics import roc_auc
-from ensembles.significance import auc_estimate
-from ensembles.tasks import LABELS
 from experiments.kit.experiment import Experiment, Models
 from experiments.kit.launching import launcher
 
@@ -110,28 +107,6 @@ def compare(experiment: Experiment, kind: str, base: str, aucs: dict[str, pd.Dat
     experiment.plot(kind, axes.figure)
 
 
-def without_each_member(experiment: Experiment, names: Sequence[str]) -> None:
-    rows: dict[str, Row] = {}
-    for name in names:
-        run = experiment.run(f"{name} alone", experiment.corpus(name).without_context())
-        arrays, members = run.out_of_fold(), run.stack["members"]
-        truth = arrays["targets"][:, 0] == 1
-        whole = auc_estimate(truth, arrays["probability"][:, 0])
-        for member in members:
-            rest = np.stack([arrays[f"logits_{other}"] for other in members if other != member], 2)
-            probability = LABELS.cross_fitted_predictions(rest, arrays["targets"], arrays["fold"])[
-                0
-            ]
-            change = auc_estimate(truth, probability[:, 0]) - whole
-            cell = with_margin(change.value, change.margin(arrays["group"]))
-            rows.setdefault(member, {"without": member})[f"{name} change"] = cell
-    experiment.table(
-        "The stack without each member",
-        list(rows.values()),
-        "The change in the default stack's 5-fold AUC at one seed, ± half of its 95% interval.",
-    )
-
-
 def study(experiment: Experiment) -> None:
     names = CORPORA[: 1 if experiment.quick else None]
     aucs = {name: aucs_by_seed(experiment, name) for name in names}
@@ -143,7 +118,6 @@ def study(experiment: Experiment) -> None:
             for name, found in aucs.items()
         }
         compare(experiment, "vectors", "random vectors", vectors)
-    without_each_member(experiment, names)
 
 
 main = launcher(study, "ablation", __doc__)

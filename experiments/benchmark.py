@@ -11,7 +11,7 @@ import a2text
 from a2text import research
 from a2text.research import Corpus, Row, latex, with_margin
 from ensembles.metrics import roc_auc
-from ensembles.significance import estimates, paired_p
+from ensembles.significance import auc_estimate, estimates, paired_p
 from ensembles.tasks import LABELS
 from experiments.kit.baselines import classical_baselines
 from experiments.kit.experiment import Experiment, Models
@@ -56,6 +56,20 @@ def leaky_aucs(experiment: Experiment, name: str, rivals: Models, members: list[
     return {model: roc_auc(targets[:, 0] == 1, z[:, 0]) for model, z in scores.items()}
 
 
+def loss_without(run: a2text.Run, member: str) -> Row:
+    """How the stack's AUC changes when it is fitted without ``member``."""
+    arrays, others = run.out_of_fold(), [name for name in run.stack["members"] if name != member]
+    logits, targets = np.stack([arrays[f"logits_{name}"] for name in others], 2), arrays["targets"]
+    rest = LABELS.cross_fitted_predictions(logits, targets, arrays["fold"])[0]
+    known = np.isfinite(targets[:, 0])
+    without, whole = (
+        auc_estimate(targets[known, 0] == 1, scores[known, 0])
+        for scores in (rest, arrays["probability"])
+    )
+    change = without - whole
+    return with_margin(change.value, change.margin(arrays["group"][known]))
+
+
 def compare(experiment: Experiment, name: str, corpus: Corpus) -> list[Row]:
     rivals, own = baselines(experiment.quick), bool(experiment.options.data)
     run = experiment.run(f"own-{corpus.digest()[:12]}" if own else name, corpus, models=rivals)
@@ -88,6 +102,10 @@ def compare(experiment: Experiment, name: str, corpus: Corpus) -> list[Row]:
         rows = [row | {"AUC with leaks": leaky.get(row["model"])} for row in rows]
         note += f" With leaks: the corpus with {LEAKS[name]}, and a random fifth held out."
     experiment.table(name, rows, note)
+    experiment.table(
+        f"{name}: the stack without each member",
+        [{"without": member, "change in AUC": loss_without(run, member)} for member in members],
+    )
 
     axes = Figure((6, 4), layout="constrained").subplots()
     for model, auc in aucs.items():
