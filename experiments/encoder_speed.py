@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,12 +16,15 @@ import a2text
 from a2text.networks.fitting import shuffled_batches
 from a2text.pretrained.fetching import encoder_folder
 from a2text.pretrained.names import DEFAULT_ENCODER
-from a2text.research import Corpus, Row
+from a2text.research import Corpus, Fold, Row, corpus_fields
+from a2text.training.member_set import assemble
+from a2text.training.workers import open_workers
+from ensembles.jobs import Job
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
 from experiments.kit.timing import seconds
 
-TUNED_ROWS, SCORED_ROWS, DEV_ROWS, TUNED_LAYERS, TURNS = 2400, 1500, 40, 6, 3
+TUNED_ROWS, SCORED_ROWS, TUNED_LAYERS, EPOCHS, TURNS = 2400, 1500, 6, 2, 3
 
 
 def peer(experiment: Experiment, python: str, script: str, **request: Any) -> float:
@@ -35,22 +39,29 @@ def peer(experiment: Experiment, python: str, script: str, **request: Any) -> fl
     )
 
 
+def own_seconds(settings: a2text.Settings, rows: Corpus) -> float:
+    """From raw strings to a tuned encoder, in a worker, as training does it."""
+    members = assemble(["encoder"], settings, rows)
+    member: Any = members.members["encoder"]
+    started = time.perf_counter()
+    fields = {
+        name: corpus_fields([name], rows.inputs, members.pipeline)[name] for name in member.reads
+    }
+    fields |= member.cache(fields) if member.worth_caching(fields) else {}
+    member.fit(Fold(fields, rows.targets, rows.groups, 0))
+    return time.perf_counter() - started
+
+
 def fine_tuning(
-    experiment: Experiment, rows: Corpus, dev: Corpus
-) -> tuple[a2text.Run, dict[str, float]]:
-    """Our run, and each library's seconds on one core for one epoch over ``rows``."""
-    settings = a2text.Settings(
-        members="encoder",
-        folds=1,
-        encoder=experiment.options.encoder or DEFAULT_ENCODER,
-        set={"encoder.epochs": 1},
-    )
-    run = a2text.train(rows, experiment.work / "run", settings, dev=dev, jobs=1, overwrite=True)
-    found = {"a2text": float(np.load(run.path / "folds/encoder/0.npz")["seconds"])}
+    experiment: Experiment, settings: a2text.Settings, rows: Corpus
+) -> dict[str, float]:
+    """Each library's seconds on one core for the epochs over ``rows``."""
+    with open_workers(1) as workers:
+        found = dict(workers.run([Job("a2text", "a2text", own_seconds, (settings, rows))]))
     if python := experiment.options.pytorch:
         lengths, random = np.array([len(text) for text in rows.texts]), np.random.default_rng(0)
         shuffled = shuffled_batches(np.arange(len(rows)), lengths, 32, random)
-        batches = [next(shuffled) for _ in range(len(rows) // 32)]
+        batches = [next(shuffled) for _ in range(EPOCHS * len(rows) // 32)]
         found["PyTorch"] = peer(
             experiment,
             python,
@@ -61,7 +72,7 @@ def fine_tuning(
             batches=[rows.texts[batch].tolist() for batch in batches],
             labels=[rows.targets[batch, 0].tolist() for batch in batches],
         )
-    return run, found
+    return found
 
 
 def scoring(experiment: Experiment, run: a2text.Run, texts: list[str]) -> dict[str, float]:
@@ -88,29 +99,33 @@ def rates(taken: dict[str, float], rows: int) -> list[Row]:
     return [
         {
             "library": name,
-            "texts/s": rows / time,
-            "a2text's speed, times this": time / taken["a2text"],
+            "texts/s": rows / spent,
+            "a2text's speed, times this": spent / taken["a2text"],
         }
-        for name, time in taken.items()
+        for name, spent in taken.items()
     ]
 
 
 def study(experiment: Experiment) -> None:
     corpus = experiment.corpus("headlines")
     corpus = corpus.take(np.random.default_rng(experiment.seed).permutation(len(corpus)))
-    dev, rows = (
-        corpus.take(np.arange(len(corpus))[part])
-        for part in (np.s_[:DEV_ROWS], np.s_[DEV_ROWS : DEV_ROWS + TUNED_ROWS])
+    rows = corpus.take(np.arange(len(corpus))[:TUNED_ROWS])
+    settings = a2text.Settings(
+        members="encoder",
+        folds=2,
+        encoder=experiment.options.encoder or DEFAULT_ENCODER,
+        set={"encoder.epochs": EPOCHS},
     )
-    run, taken = fine_tuning(experiment, rows, dev)
     experiment.table(
         "Fine-tuning",
-        rates(taken, len(rows)),
-        f"One epoch over {len(rows):,} headlines on one core, in batches of 32, with the top "
-        f"{TUNED_LAYERS} layers trained. a2text's time includes tracing its graph, but not its one "
-        "pass through the frozen layers, which serves every epoch and fold. PyTorch runs those at "
-        "each step, so the ratio flatters a2text on a single epoch.",
+        rates(fine_tuning(experiment, settings, rows), EPOCHS * len(rows)),
+        f"The default {EPOCHS} epochs over {len(rows):,} headlines, from raw strings on one core, "
+        f"in batches of 32, with the top {TUNED_LAYERS} layers trained. a2text's time includes "
+        "tracing its graphs, and its one pass through the frozen layers, which PyTorch runs at "
+        "each step.",
     )
+    # Scoring takes as long whatever was learned.
+    run = a2text.train(rows.take(np.arange(64)), experiment.work / "run", settings, overwrite=True)
     texts = corpus.texts[-SCORED_ROWS:].tolist()
     experiment.table(
         "Scoring",

@@ -41,7 +41,7 @@ def study(experiment: Experiment) -> None:
 
     largest = int(experiment.options.largest or 1_000_000)
     trainings = [
-        ("--preset fast", size) for size in (25_000, 250_000, 1_000_000) if size <= largest
+        ("--preset fast", size) for size in (25_000, 100_000, 1_000_000) if size <= largest
     ]
     trainings.append(("--members history,cascade --author author --folds 2", 250_000))
     predictions = [100_000, 1_000_000]

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from threadpoolctl import threadpool_limits
 
 import a2text
-from a2text.members.registry import STUDENT_KINDS
 from a2text.research import Corpus, Row
 from experiments.kit.baselines import WORDS_AND_MARKS, ngram_tfidf
 from experiments.kit.experiment import Experiment
@@ -26,7 +26,9 @@ from experiments.kit.profile import fit_seconds, stage_seconds
 from experiments.kit.timing import A2TEXT, export_megabytes, seconds, watch
 
 Scorer = Callable[[list[str]], Any]
-_TURNS, _TEXTS_FOR_ENCODER = 6, 1000
+_TURNS, _TEXTS_FOR_ENCODER, _DEV_ROWS = 6, 1000, 1000
+# The small student holds an n-gram one, whose accuracy is given too.
+STUDENTS = {"scratch": "ngrams", "default": "small", "best": "small"}
 TOKEN = re.compile(WORDS_AND_MARKS)
 
 
@@ -66,7 +68,7 @@ def timed_training(
 def training(experiment: Experiment, fit_tfidf: Callable[[], Any]) -> None:
     presets = {"default": "", "scratch": "--preset scratch", "fast": "--preset fast"}
     if experiment.quick:
-        presets = {"default": "--members tfidf"}
+        presets = {"scratch": "--members tfidf"}
     found = {
         name: experiment.once(
             name, partial(timed_training, experiment, experiment.work / name, options, fit_tfidf)
@@ -88,9 +90,7 @@ def speeds(scorers: dict[str, Scorer], texts: list[str], quick: bool) -> dict[st
     rates: dict[str, list[float]] = {name: [] for name in scorers}
     for _ in range(2 if quick else _TURNS):
         for name, score in scorers.items():
-            some = (
-                texts[:_TEXTS_FOR_ENCODER] if name.endswith("stack") or "small" in name else texts
-            )
+            some = texts[:_TEXTS_FOR_ENCODER] if name in ("default stack", "best stack") else texts
             calls, started = 0, time.perf_counter()
             while not calls or time.perf_counter() - started < (0 if quick else 1):
                 score(some)
@@ -99,7 +99,7 @@ def speeds(scorers: dict[str, Scorer], texts: list[str], quick: bool) -> dict[st
     found = {}
     for name, score in scorers.items():
         single = [
-            seconds(partial(score, [text]))[0] * 1000 for text in texts[: 5 if quick else 500]
+            seconds(partial(score, [text]))[0] * 1000 for text in texts[: 5 if quick else 300]
         ]
         found[name] = {
             # The first turn loads and warms the model.
@@ -110,37 +110,60 @@ def speeds(scorers: dict[str, Scorer], texts: list[str], quick: bool) -> dict[st
     return found
 
 
+def best_run(experiment: Experiment, corpus: Corpus, held: np.ndarray) -> a2text.Run:
+    """One fold is enough: its export has one encoder either way, and a student learns from one."""
+    if experiment.options.best:
+        run = a2text.Run(experiment.options.best)
+        if not np.array_equal(run.out_of_fold()["fold"] == 0, held):
+            raise a2text.InputError(f"{run.path} is not a run on this corpus with this seed.")
+        return run
+    in_dev = np.isin(corpus.groups, corpus.groups[experiment.folds(corpus) == 1][:_DEV_ROWS])
+    training, dev = corpus.take(~held & ~in_dev), corpus.take(in_dev)
+    return experiment.run("headlines best once", training, dev, preset="best", folds=1)
+
+
+def ngram_decisions(student: a2text.Run, texts: list[str]) -> np.ndarray:
+    """What the n-gram part of a small ``student`` flags, with the scale that it was given alone."""
+    arrays = student.out_of_fold()
+    line = np.polyfit(arrays["logits_student"][:, 0], logit(arrays["probability_student"][:, 0]), 1)
+    logits = logit(student.member_probabilities(texts)["student"][:, 0].astype(float))
+    return expit(np.polyval(line, logits)) >= student.thresholds[0]
+
+
 def serving(experiment: Experiment, corpus: Corpus, held: np.ndarray, tfidf: Pipeline) -> None:
     work, texts, labels = experiment.work, corpus.texts.tolist(), corpus.targets[:, 0].astype(int)
-    teachers = {"default": a2text.Run(work / "default")}
-    if experiment.options.best:
-        teachers["best"] = a2text.Run(experiment.options.best)
+    teachers = {"scratch": a2text.Run(work / "scratch")}
+    if not experiment.quick:
+        teachers |= {
+            "default": a2text.Run(work / "default"),
+            "best": best_run(experiment, corpus, held),
+        }
     peers: dict[str, Scorer] = {"TF-IDF": tfidf.predict}
     # It needs a C++ compiler, so no extra installs it.
     if importlib.util.find_spec("fasttext"):
         known = corpus.texts[~held].tolist()
         peers["fastText"] = train_fasttext(known, labels[~held], work / "fasttext.txt")
     new, scorers = corpus.texts[held].tolist(), dict(peers)
-    rows: dict[str, Row] = {
-        name: {"accuracy": float(np.mean(predict(new) == labels[held]))}
-        for name, predict in peers.items()
-    }
+
+    def accuracy(flagged: Any) -> float:
+        return float(np.mean(flagged == labels[held]))
+
+    rows: dict[str, Row] = {name: {"accuracy": accuracy(one(new))} for name, one in peers.items()}
     for name, teacher in teachers.items():
-        if not np.array_equal(teacher.out_of_fold()["fold"] == 0, held):
-            raise a2text.InputError(f"{teacher.path} is not a run on this corpus with this seed.")
-        models = {}
-        for kind in STUDENT_KINDS[: 1 if experiment.quick else None]:
-            place = work / f"{kind} student of {name}"
-            if not place.exists():
-                a2text.distill(teacher, place, student=kind, progress=True)
-            models[place.name] = a2text.Run(place), "stack"
-        for title, (run, part) in ({f"{name} stack": (teacher, "teacher")} | models).items():
-            student = a2text.Run(place) if run is teacher else run
+        place = work / f"{STUDENTS[name]} student of {name}"
+        if not place.exists():
+            a2text.distill(teacher, place, student=STUDENTS[name], progress=True)
+        student = a2text.Run(place)
+        for title, run in ((f"{name} stack", teacher), (place.name, student)):
             scorers[title] = served(run)
-            rows[title] = {
-                "accuracy": student.metrics[part]["accuracy"],
-                "MB": export_megabytes(run.path),
-            }
+            # The export of several folds has trained on the scored one.
+            if run is teacher and run.description["settings"]["folds"] > 1:
+                found = student.metrics["teacher"]["accuracy"]
+            else:
+                found = accuracy(run.decide(scorers[title](new))[:, 0])
+            rows[title] = {"accuracy": found, "MB": export_megabytes(run.path)}
+        if STUDENTS[name] == "small":
+            rows[place.name]["its n-grams alone"] = accuracy(ngram_decisions(student, new))
     for name, measured in speeds(scorers, texts, experiment.quick).items():
         rows[name] |= measured
     experiment.table(
@@ -153,6 +176,11 @@ def serving(experiment: Experiment, corpus: Corpus, held: np.ndarray, tfidf: Pip
         ],
         "From raw strings, in this process. Accuracy is on one fold that no model trained on. "
         + (
+            ""
+            if experiment.quick or experiment.options.best
+            else f"best has one fold, with about {_DEV_ROWS:,} of the other rows as its dev split. "
+        )
+        + (
             "fastText's time includes tokenising in Python, and it predicts on one core."
             if "fastText" in peers
             else "fastText is not installed."
@@ -163,7 +191,7 @@ def serving(experiment: Experiment, corpus: Corpus, held: np.ndarray, tfidf: Pip
 def cold_start(experiment: Experiment) -> None:
     commands = {
         "import tensorflow": (sys.executable, "-c", "import tensorflow"),
-        "predict, default stack": (*A2TEXT, "predict", str(experiment.work / "default"), "-"),
+        "predict, scratch stack": (*A2TEXT, "predict", str(experiment.work / "scratch"), "-"),
     }
     run = partial(subprocess.run, input=b"oh great\n", capture_output=True, check=True)
     found = {
@@ -198,7 +226,10 @@ def study(experiment: Experiment) -> None:
 
 
 main = launcher(
-    study, "speed", __doc__, best="a finished run of --preset best on headlines, with the same seed"
+    study,
+    "speed",
+    __doc__,
+    best="use this finished run of --preset best on headlines, with the same seed",
 )
 
 if __name__ == "__main__":

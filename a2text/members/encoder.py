@@ -25,6 +25,12 @@ TOKENS, LOWER_STATES = "encoder_tokens", "encoder_lower_states"
 _MAX_CACHE_BYTES = 2**30
 
 
+def mean_of_text(tokens: Tokens, states: tf.Tensor) -> tf.Tensor:
+    """Each row's mean of the ``states`` of its ``tokens``, leaving out the parent's."""
+    owner = tf.where(tokens[1].values == 0, tokens[0].value_rowids(), -1)
+    return tf.math.unsorted_segment_mean(states, owner, tokens[0].nrows())
+
+
 @dataclass
 class PretrainedEncoder(BaseMember):
     """The embeddings of ``encoder``, and the layers under the tuned ones, stay as they are."""
@@ -98,8 +104,7 @@ class PretrainedEncoder(BaseMember):
                 values = network(tokens, body)
             else:
                 values = encoder.upper(tf.cast(fields[LOWER_STATES], tf.float32), body, products)
-            owner = tf.where(tokens[1].values == 0, tokens[0].value_rowids(), -1)
-            return tf.math.unsorted_segment_mean(values, owner, tokens[0].nrows()) @ kernel + bias
+            return mean_of_text(tokens, values) @ kernel + bias
 
         return forward
 

@@ -76,6 +76,18 @@ class Checkpoint:
         ]
         return Checkpoint(self.architecture, self.embeddings, layers)
 
+    def embed(self, given: Tokens, embeddings: Sequence[Any]) -> tf.RaggedTensor:
+        """The first layer's input for the ``given`` tokens, from these ``embeddings``."""
+        (ids, segment), (tokens, positions, segments, scale, shift) = given, embeddings
+        row = ids.value_rowids()
+        place = tf.range(tf.size(row, tf.int64)) - tf.gather(ids.row_starts(), row)
+        summed = (
+            tf.gather(tokens, ids.values)
+            + tf.gather(positions, place)
+            + tf.gather(segments, segment.values)
+        )
+        return ids.with_values(normalise(summed, scale, shift, self.architecture.epsilon))
+
     def reader(
         self, depths: Sequence[int], products: tf.DType
     ) -> Callable[[Tokens], list[tf.Tensor]]:
@@ -83,20 +95,11 @@ class Checkpoint:
 
         ``products`` is the precision of the large matrix products.
         """
-        tokens, positions, segments, scale, shift = constants(self.embeddings)
+        embeddings = constants(self.embeddings)
         layers = [constants(layer) for layer in self.layers[: max(depths)]]
 
         def read(given: Tokens) -> list[tf.Tensor]:
-            ids, segment = given
-            row = ids.value_rowids()
-            place = tf.range(tf.size(row, tf.int64)) - tf.gather(ids.row_starts(), row)
-            summed = (
-                tf.gather(tokens, ids.values)
-                + tf.gather(positions, place)
-                + tf.gather(segments, segment.values)
-            )
-            states = ids.with_values(normalise(summed, scale, shift, self.architecture.epsilon))
-            found = []
+            states, found = self.embed(given, embeddings), []
             for start, stop in zip((0, *depths), depths, strict=False):
                 if start < stop:
                     states = run_layers(states, layers[start:stop], self.architecture, products)

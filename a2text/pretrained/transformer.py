@@ -45,8 +45,13 @@ def run_layers(
     layers: Sequence[Layer],
     architecture: Architecture,
     products: tf.DType = tf.float32,
+    watch: Callable[[tf.Tensor], None] = lambda _: None,
 ) -> tf.RaggedTensor:
-    """``products`` is the precision of the large matrix products; all else is float32."""
+    """The ``states`` after the ``layers``, which have this ``architecture``.
+
+    ``products`` is the precision of the large matrix products; all else is float32. ``watch`` is
+    shown the output of each layer's heads, and then of its feed-forward units.
+    """
     tokens, width = tf.shape(states.values)[0], states.values.shape[1]
     spare = -tokens % _TOKENS_MULTIPLE
     lengths = tf.cast(states.row_lengths(), tf.int32)
@@ -78,11 +83,11 @@ def run_layers(
 
     values = tf.pad(states.values, [[0, spare], [0, 0]])
     for layer in layers:
-        values += dense(attend(dense(values, *layer[0:2])), *layer[2:4])
+        watch(heads := attend(dense(values, *layer[0:2])))
+        values += dense(heads, *layer[2:4])
         values = normalise(values, layer[4], layer[5], architecture.epsilon)
-        values += dense(
-            ACTIVATIONS[architecture.activation](dense(values, *layer[6:8])), *layer[8:10]
-        )
+        watch(units := ACTIVATIONS[architecture.activation](dense(values, *layer[6:8])))
+        values += dense(units, *layer[8:10])
         values = normalise(values, layer[10], layer[11], architecture.epsilon)
     return states.with_values(values[:tokens])
 
@@ -110,18 +115,21 @@ ACTIVATIONS: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
 
 
 def in_chunks(
-    function: Callable[[tf.Tensor], tf.Tensor], lengths: tf.Tensor, width: int
+    function: Callable[[tf.Tensor], tf.Tensor],
+    lengths: tf.Tensor,
+    width: int,
+    rows: int = _CHUNK_ROWS,
 ) -> tf.Tensor:
-    """``function`` of a few rows of like length at a time, which bounds attention's memory."""
+    """``function`` of a few ``rows`` of like length at a time, which bounds attention's memory."""
     order = tf.argsort(lengths, stable=True)
     return tf.while_loop(
         lambda start, _: start < tf.size(order),
         lambda start, results: (
-            start + _CHUNK_ROWS,
+            start + rows,
             tf.tensor_scatter_nd_update(
                 results,
-                order[start : start + _CHUNK_ROWS, None],
-                function(order[start : start + _CHUNK_ROWS]),
+                order[start : start + rows, None],
+                function(order[start : start + rows]),
             ),
         ),
         (0, tf.zeros([tf.size(order), width])),

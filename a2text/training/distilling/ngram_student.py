@@ -26,7 +26,7 @@ _HASH_RANGE = 2**31 - 1
 _MAX_PARENT_BYTES = 300
 # How much the parent's bag and the names' count beside the text's.
 _CONTEXT_SHARES = (0.3, 0.7)
-_DAMPING, _ITERATIONS = 0.7, 60
+_DAMPING, _ITERATIONS = 0.55, 60
 
 
 def _hashes(strings: tf.Tensor) -> tf.Tensor:

@@ -20,7 +20,7 @@ from a2text.store.records import Records, new_description
 from a2text.text.fields import TextPipeline, corpus_fields, score_rows
 from a2text.text.options import TextOptions
 from a2text.training.distilling.ngram_student import MAKERS, NgramStudent
-from a2text.training.distilling.small_student import fit_small, small_student
+from a2text.training.distilling.small_student import SmallStudent
 from a2text.training.perturbing import Inputs
 from a2text.training.results import model_results
 from a2text.training.stacking import Stack
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Lessons:
-    """Rows with ``logits`` and ``weights``. The whole teacher scored the first ``in_full``."""
+    """Rows with ``logits`` and ``weights``. The first ``in_full`` suit a small student."""
 
     inputs: Inputs
     logits: np.ndarray
@@ -50,7 +50,7 @@ class Students:
         self._run, makers = run, dict(MAKERS)
         self._members: dict[str, Any] = {STUDENT: NgramStudent(roles)}
         if kind == SMALL:
-            self._members[SMALL], more = small_student(run)
+            self._members[SMALL], more = SmallStudent.of(run)
             makers |= more
         tags = tuple(run.description["settings"]["removed_tags"])
         self._pipeline = TextPipeline(TextOptions(removed_tags=tags), makers)
@@ -74,9 +74,7 @@ class Students:
                 lessons.logits[: lessons.in_full],
                 self._run.description["settings"]["seed"],
             )
-            self._states[SMALL] = fit_small(
-                self._members[SMALL], fields, logits, self._run.task, seed
-            )
+            self._states[SMALL] = self._members[SMALL].fit(fields, logits, self._run.task, seed)
 
     def stack(self, held: Corpus, teachers: np.ndarray, thresholds: np.ndarray | None) -> Stack:
         """Their stack and its scores on ``held``, whose probabilities ``teachers`` gives.

@@ -5,29 +5,33 @@ import numpy as np
 from a2text.corpora.corpus import Corpus
 from a2text.training.distilling.students import Lessons
 from a2text.training.distilling.teacher import Teacher
-from a2text.training.perturbing import perturbed
+from a2text.training.perturbing import Inputs, crossed, perturbed
 from ensembles.weights import unit_weights
 
-_COPIES_EACH, _MOST_COPIES = 8, 300_000
-# A slow teacher scores only this many, and leaves the rest to its quick members.
-_SLOW_COPIES_EACH, _MOST_SLOW_COPIES = 3, 60_000
-# A real row's weight beside a copy's, which is often not a sentence.
-REAL_WEIGHT = 9.0
+# Copies for each real row, and in all. The whole teacher scores those that are crossed.
+_CROSSED_EACH, _MOST_CROSSED = 2, 50_000
+_PERTURBED_EACH, _MOST_PERTURBED = 6, 250_000
+# Beside a perturbed copy, which is often not a sentence.
+REAL_WEIGHT, CROSSED_WEIGHT = 12.0, 4.0
 
 
 def transfer_set(teacher: Teacher, real: Corpus, seed: int) -> Lessons:
     """The ``real`` rows and copies of them, with the ``teacher``'s logits and each row's weight."""
-    count = in_full = min(_COPIES_EACH * len(real), _MOST_COPIES)
-    quick = teacher.quick
-    if teacher.is_slow:
-        in_full = min(_SLOW_COPIES_EACH * len(real), _MOST_SLOW_COPIES)
-    copies = perturbed(real.inputs, count if quick else in_full, seed)
-    rows = {role: np.concatenate([values, copies[role]]) for role, values in real.inputs.items()}
-    split = len(real) + in_full
-    logits = teacher.logits({role: values[:split] for role, values in rows.items()}, teacher.whole)
-    if quick:
-        rest = teacher.logits({role: values[split:] for role, values in rows.items()}, quick)
-        logits = np.concatenate([logits, rest])
+    crossings = min(_CROSSED_EACH * len(real), _MOST_CROSSED)
+    others = min(_PERTURBED_EACH * len(real), _MOST_PERTURBED)
+    # A slow teacher leaves these to its quick members, or makes do with fewer.
+    if teacher.is_slow and not teacher.quick:
+        others = crossings // 2
+    first = _joined(real.inputs, crossed(real.inputs, crossings, seed))
+    rest = perturbed(real.inputs, others, seed)
+    logits = [
+        teacher.logits(first, teacher.whole),
+        teacher.logits(rest, teacher.quick or teacher.whole),
+    ]
     own = REAL_WEIGHT * unit_weights(real.weights, len(real))
-    weights = np.pad(own, (0, len(logits) - len(real)), constant_values=1)
-    return Lessons(rows, logits, weights, split)
+    weights = np.concatenate([own, np.repeat([CROSSED_WEIGHT, 1.0], [crossings, others])])
+    return Lessons(_joined(first, rest), np.concatenate(logits), weights, len(logits[0]))
+
+
+def _joined(first: Inputs, second: Inputs) -> Inputs:
+    return {role: np.concatenate([values, second[role]]) for role, values in first.items()}

@@ -140,7 +140,7 @@ def test_a_narrowed_encoder_keeps_the_heads_and_units_that_count(tiny_encoder):
         ::2
     ] = 0
     whole, ids = whole.with_weights(weights), tf.ragged.constant([[2, 9, 20, 3], [2, 3]])
-    narrow = narrowed(whole, 1, 16, 12)
+    narrow = narrowed(whole, (ids, tf.zeros_like(ids)), 1, 16, 12)
     states = [one.reader([1], tf.float32)((ids, tf.zeros_like(ids)))[0] for one in (whole, narrow)]
     assert [array.shape for array in narrow.layers[0][:7:6]] == [(32, 48), (32, 12)]
     np.testing.assert_allclose(*states, atol=1e-5)
