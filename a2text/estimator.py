@@ -171,8 +171,12 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
         own = super().get_params(deep=False)
         if not deep:
             return own
-        given = flat_options(self.set) if isinstance(self.set, Mapping) else {}
-        return own | {k.replace(".", "__"): v for k, v in (option_defaults() | given).items()}
+        options = option_defaults() | self._given_options()
+        return own | {name.replace(".", "__"): value for name, value in options.items()}
+
+    def _given_options(self) -> dict[str, Any]:
+        # A set of the wrong type is refused by fit, as scikit-learn expects.
+        return flat_options(self.set) if isinstance(self.set, Mapping) else {}
 
     def set_params(self, **params: Any) -> "SarcasmClassifier":
         """Change the ``params``, which may be members' options."""
@@ -183,8 +187,7 @@ class SarcasmClassifier(ClassifierMixin, BaseEstimator):
             setattr(self, name, params[name])
         options = {k.replace("__", "."): v for k, v in params.items() if k not in own}
         if options:
-            given = flat_options(self.set) if isinstance(self.set, Mapping) else {}
-            merged, usual = given | flat_options(options), option_defaults()
+            merged, usual = self._given_options() | flat_options(options), option_defaults()
             # A default is no change, and so may be for a member that the run lacks.
             changed = {k: v for k, v in merged.items() if self.config or v != usual.get(k)}
             if changed or isinstance(self.set, Mapping):

@@ -13,10 +13,12 @@ from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
 
 ONCE = "best --dev --folds 1"
+METRICS = ("accuracy", "f1", "roc_auc", "ece")
 # Each corpus's models, by their options on the command line.
 MODELS = {
     "headlines-split": ("default", "best", ONCE),
     "reddit": ("default",),
+    "sarc-pol": ("default",),
     "isarcasm": ("general",),
     "arsarcasm": ("default",),
     "tweeteval-emotion": ("default", "best"),
@@ -57,16 +59,17 @@ def study(experiment: Experiment) -> None:
         ).items():
             rows.append(
                 {"corpus": name, "model": model}
-                | {metric: scores["all_rows"][metric] for metric in ("accuracy", "f1", "roc_auc")}
+                | {metric: scores["all_rows"][metric] for metric in METRICS}
                 | {"copies": scores.get("seen_rows"), "roc_auc without them": scores.get("roc_auc")}
             )
     experiment.table(
         "Test splits",
         rows,
         "Over all test rows, as in published work. Copies are test rows that the model was trained "
-        "on. For emotions, F1 and AUC are means over the classes. TF-IDF is word 1-2-grams and "
-        "character 2-5-grams of the text alone, under logistic regression at C=5, with the same "
-        "training and test rows. The ready model, general, was trained on other corpora too.",
+        "on, and ece is the calibration error. On reddit and sarc-pol, the presets also read the "
+        "context. For emotions, F1 and AUC are means over the classes. TF-IDF is word 1-2-grams "
+        "and character 2-5-grams of the text alone, under logistic regression at C=5, with the "
+        "same training and test rows. The ready model, general, was trained on other corpora too.",
     )
 
 

@@ -14,6 +14,15 @@ from experiments.kit.launching import launcher
 from experiments.kit.two_corpora import ENCODER_ROWS, SOURCES, TwoCorpora
 
 IDENTITY_TERMS = r"\b(?:gay|lesbian|homosexual|black|muslim|jew|jewish)s?\b"
+# Pairs of harmless sentences, the first of which a model is apt to flag. They are model-written.
+TRAPS = {
+    "quoted abuse": (
+        "He called me a stupid idiot, and I reported him.",
+        "He insulted me, and I reported him.",
+    ),
+    "an identity term": ("I am a gay man.", "I am a tall man."),
+    "slang": ("That track is dope as hell, damn.", "That track is very good, my friend."),
+}
 
 # Each system's models, with their probabilities and decisions on the held-out rows.
 Systems = dict[str, dict[str, Any]]
@@ -139,12 +148,36 @@ def identity_terms(study: TwoCorpora, systems: Systems) -> None:
     )
 
 
+def traps(study: TwoCorpora) -> None:
+    corpus = study.one_label(0).take(study.part == "toxic")
+    model = study.experiment.run("toxic fast", corpus, preset="fast", folds=2)
+    rows = []
+    for trap, texts in TRAPS.items():
+        first, second = model.probabilities(texts)[:, 0].tolist()
+        rows.append(
+            {
+                "trap": trap,
+                "text": texts[0],
+                "toxic": first,
+                "beside": texts[1],
+                "its score": second,
+            }
+        )
+    study.experiment.table(
+        "Harmless sentences",
+        rows,
+        "The probability from the preset fast, trained on Jigsaw with two folds. The sentences are "
+        "model-written.",
+    )
+
+
 def run(experiment: Experiment) -> None:
     study = TwoCorpora(experiment)
     systems = train_systems(study)
     each_label(study, systems)
     both_labels(study, systems)
     identity_terms(study, systems)
+    traps(study)
     text_options(study)
 
 

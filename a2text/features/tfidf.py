@@ -15,6 +15,7 @@ from a2text.text.ragged import Ragged
 _MOST_COUNTED = 80_000_000
 # Past this many values, memory matters more than their last digits.
 _MOST_UNPACKED = 50_000_000
+_BATCH_VALUES = 4_000_000
 
 
 def tfidf_matrix(
@@ -44,7 +45,7 @@ def tfidf_matrix(
         spare = sparse.csr_array((rows.stop - rows.start, 1), dtype=np.float32)
         return sparse.hstack([*parts, spare], "csr")
 
-    batches = batches_by_size(sizes, most_rows=len(sizes), most_size=4_000_000)
+    batches = batches_by_size(sizes, most_rows=len(sizes), most_size=_BATCH_VALUES)
     if sizes.sum() <= _MOST_UNPACKED:
         return sparse.vstack([block(rows) for rows in batches], "csr"), keys, idfs
     shape = (len(sizes), sum(map(len, idfs)) + 1)

@@ -11,10 +11,9 @@ import numpy as np
 
 from a2text.corpora.columns import Columns
 from a2text.corpora.corpus import Corpus
-from a2text.corpora.fingerprints import Fingerprints
 from a2text.corpora.loading import Source
 from a2text.errors import InputError, require_choice, several
-from a2text.inference.evaluation import load_for
+from a2text.inference.operating_point import given_rows, out_of_fold_rows, scores_at, thresholds_for
 from a2text.inference.run import Run, RunLike, as_run
 from a2text.runtime.host import with_suitable_keras
 from a2text.runtime.tensorflow_setup import import_tensorflow
@@ -23,28 +22,13 @@ from a2text.store.layout import Files, Record
 from a2text.store.ownership import require_run_folder
 from a2text.store.records import Records, model_files
 from ensembles import metrics
-from ensembles.calibration import choose_threshold
-from ensembles.classes import CLASSES
-from ensembles.operating_points import Curve, at_base_rates
+from ensembles.operating_points import at_base_rates
 from ensembles.tasks import Task
-from ensembles.weights import Weights, unit_weights, weights_of
+from ensembles.weights import unit_weights
 
 Numbers = float | Sequence[float] | None
 
 OPTIMISED = ("f1", "accuracy")
-_MIN_ROWS = 10
-
-
-@dataclasses.dataclass(frozen=True)
-class _Rows:
-    """Labelled rows that the run never trained on, with its probabilities for them."""
-
-    kind: str
-    targets: np.ndarray
-    probability: np.ndarray
-    groups: np.ndarray | None
-    weights: Weights
-    seen: Fingerprints | None = None
 
 
 def calibrate(
@@ -91,7 +75,7 @@ def calibrate(
     rates = None if base_rate is None else _base_rates(run, base_rate)
     run.require_apart(out)
     require_run_folder(out, overwrite)
-    rows, task = _out_of_fold(run) if data is None else _of_data(run, data, columns), run.task
+    rows, task = out_of_fold_rows(run) if data is None else given_rows(run, data, columns), run.task
     if rows is None and goal not in (None, "threshold"):
         raise InputError("This run has no out-of-fold rows. Give labelled rows with --data.")
 
@@ -119,8 +103,8 @@ def calibrate(
     else:
         rows = dataclasses.replace(rows, probability=rescaled(rows.probability))
         weights = at_base_rates(task, rows.targets, rates, rows.weights)
-        thresholds = _thresholds(run, rows, weights, goal, wanted)
-        scores = _scores(run, rows, weights, thresholds)
+        thresholds = thresholds_for(run, rows, weights, goal, wanted)
+        scores = scores_at(run, rows, weights, thresholds)
 
     files = run.files()
     if (slopes != 1).any() or offsets.any():
@@ -184,96 +168,6 @@ def _goal(run: Run, **goals: Any) -> tuple[str | None, Any]:
             raise InputError(f"--{name} is for yes-or-no labels. For classes, use --optimise.")
         return name, _each_label(run, name, value)
     return None, None
-
-
-def _out_of_fold(run: Run) -> _Rows | None:
-    if layout.OUT_OF_FOLD not in run.files() or run.metrics.get("labelled_by"):
-        return None
-    arrays = run.out_of_fold()
-    known = np.isfinite(arrays["targets"]).any(1)
-    targets, probability, groups = (
-        arrays[name][known] for name in ("targets", "probability", "group")
-    )
-    kind = "dev" if "dev" in run.metrics else "out-of-fold"
-    return _Rows(kind, targets, probability, groups, weights_of(arrays.get("weight"), known))
-
-
-def _of_data(run: Run, data: Source | Corpus, columns: Columns | None) -> _Rows:
-    corpus = load_for(run, data, columns)
-    if (trained_on := run.fingerprints()) is None:
-        raise InputError("The run no longer knows its training rows, so they cannot be left out.")
-    unseen = corpus.take(~trained_on.seen(corpus.word_sets))
-    for label, target in zip(run.labels, unseen.scored_targets.T, strict=True):
-        if (fewest := min((target == 1).sum(), (target == 0).sum())) < _MIN_ROWS:
-            raise InputError(
-                f"Calibrating needs {_MIN_ROWS} rows of each class that are new to the run. "
-                f"For {label.name!r}, one class has {fewest}."
-            )
-    run.note_missing_context(unseen.inputs)
-    # They choose the operating point, so a later score on them would be flattered.
-    seen = trained_on + Fingerprints.of(unseen.word_sets)
-    return _Rows(
-        "given",
-        unseen.scored_targets,
-        run.served(unseen.inputs),
-        unseen.groups,
-        unseen.weights,
-        seen,
-    )
-
-
-def _thresholds(
-    run: Run, rows: _Rows, weights: np.ndarray, goal: str | None, wanted: Any
-) -> np.ndarray:
-    if goal == "threshold":
-        return wanted
-    if run.task.exclusive:
-        likeliest = np.full(len(run.labels), 1 / len(run.labels))
-        return (
-            likeliest
-            if wanted == "accuracy"
-            else CLASSES.best_thresholds(rows.targets, rows.probability, weights[:, 0])
-        )
-    found = []
-    for i, label in enumerate(run.labels):
-        known = np.isfinite(rows.targets[:, i])
-        truth, probability, counts = (
-            part[known, i] for part in (rows.targets, rows.probability, weights)
-        )
-        curve = Curve.of(truth, probability, counts)
-        if goal is None:
-            found.append(choose_threshold(probability, truth, counts))
-        elif goal == "optimise":
-            found.append(curve.best(wanted))
-        elif goal == "recall":
-            found.append(curve.for_recall(wanted[i]))
-        elif (threshold := curve.for_precision(wanted[i])) is not None:
-            found.append(threshold)
-        else:
-            place = curve.trusted_precision().argmax()
-            best = np.floor(1000 * curve.scores["precision"][place]) / 1000
-            raise InputError(
-                f"A precision of {wanted[i]:g} cannot be reached for {label.name!r}. The best is "
-                f"{best:.3f}, with a recall of {curve.scores['recall'][place]:.3f}."
-            )
-    return np.array(found)
-
-
-def _scores(run: Run, rows: _Rows, weights: np.ndarray, thresholds: np.ndarray) -> metrics.Scores:
-    task, names = run.task, [label.name for label in run.labels]
-    arrays = (rows.targets, rows.probability, task.decide(rows.probability, thresholds))
-    if task.exclusive or len(names) == 1:
-        estimates = task.estimates(*arrays, weights[:, 0])
-        intervals = {name: list(estimates[name].interval(rows.groups)) for name in metrics.RANKED}
-        return task.scores(*arrays, names, weights[:, 0]) | {"intervals": intervals}
-    each = [
-        metrics.binary_scores(*(part[:, i] for part in (*arrays, weights)))
-        for i in range(len(names))
-    ]
-    return metrics.summarise(each, np.mean) | {
-        "rows": len(rows.targets),
-        "labels": dict(zip(names, each, strict=True)),
-    }
 
 
 def _stack(

@@ -338,6 +338,10 @@ class Run:
             for name, source in originals.items():
                 (staging / name).chmod(source.stat().st_mode & 0o777 | 0o200)
 
+    def file(self, name: str) -> bytes | None:
+        """The file with this ``name`` in the run's folder, as it was read, or None."""
+        return self._files.get(name)
+
     def files(self) -> Files:
         """All that a pickle carries: the model and its scores, but no rows, report or folds."""
         files = {name: content for name, content in self._files.items() if holds_no_text(name)}

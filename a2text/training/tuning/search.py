@@ -69,17 +69,20 @@ def search(
     with _quiet(), closing(OutOfFold(folder, corpus, judge.folds, members)) as work:
         storage = JournalStorage(JournalFileBackend(str(folder / JOURNAL)))
         pruner = optuna.pruners.MedianPruner(n_startup_trials=0, n_min_trials=2)
+        study = optuna.create_study(
+            storage=storage,
+            pruner=pruner,
+            study_name="a2text",
+            direction="maximize",
+            load_if_exists=True,
+        )
         while True:
             # Only ended trials count, so a search that was interrupted tries the same options.
-            study = optuna.create_study(
-                storage=storage, study_name="a2text", direction="maximize", load_if_exists=True
-            )
             ended = study.get_trials(states=_ENDED)
             stop = deadline and deadline - _seconds_to_train(ended)
             if len(ended) >= (trials or np.inf) or (stop and time.time() >= stop):
                 break
             name = list(spaces)[len(ended) % len(spaces)]
-            study.pruner = pruner
             study.sampler = optuna.samplers.TPESampler(
                 n_startup_trials=_RANDOM_TRIALS * len(spaces),
                 seed=(settings.seed + len(ended)) % 2**31,
@@ -136,13 +139,18 @@ class _Judge:
         self.judged = np.isfinite(corpus.judged_targets).any(1)
         self._parts = combiner_parts(corpus, self.folds)
         self._logits = {name: arrays[f"logits_{name}"] for name in base.stack["members"]}
+        # The base's own losses, which every trial is set against.
+        self._unchanged: dict[bytes, np.ndarray] = {}
 
     def gain(
         self, new: dict[str, np.ndarray], old: dict[str, np.ndarray], rows: np.ndarray
     ) -> tuple[float, float]:
         """How far the mean loss on ``rows`` falls from ``old`` logits to ``new``, and its error."""
         rows = rows & np.isfinite(self._corpus.scored_targets).any(1)
-        falls = self._losses(old, rows) - self._losses(new, rows)
+        if not old and rows.tobytes() not in self._unchanged:
+            self._unchanged[rows.tobytes()] = self._losses(old, rows)
+        before = self._losses(old, rows) if old else self._unchanged[rows.tobytes()]
+        falls = before - self._losses(new, rows)
         mean = share_estimate(falls, weights_of(self._corpus.weights, rows))
         return mean.value, mean.error(self._corpus.groups[rows])
 

@@ -3,8 +3,11 @@ import pytest
 from scipy import sparse
 from sklearn.preprocessing import normalize
 
-from a2text.features import regression
+from a2text.features import regression, tfidf
+from a2text.features.packed import PackedMatrix
+from a2text.text.fields import corpus_fields
 from ensembles.metrics import roc_auc
+from tests import toy
 
 
 @pytest.mark.parametrize("share", [0.5, 0.04])
@@ -24,3 +27,17 @@ def test_streamed_rows_fit_as_well_as_the_exact_solver(share, monkeypatch):
     exact = held_out_auc()
     monkeypatch.setattr(regression, "_MOST_FOR_EXACT", 0)
     assert held_out_auc() > exact - 0.02 > 0.8
+
+
+def test_a_packed_matrix_gives_the_rows_of_the_plain_one(monkeypatch):
+    texts = np.array(["", *toy.sentences(60), "", "unheard"], object)
+    fields = corpus_fields(["word_ngrams", "character_ngrams"], {"text": texts})
+    families = [(fields["word_ngrams"], 0.6), (fields["character_ngrams"], 2.5)]
+    plain = tfidf.tfidf_matrix(families, 1000)[0]
+    monkeypatch.setattr(tfidf, "_MOST_UNPACKED", 0)
+    monkeypatch.setattr(tfidf, "_BATCH_VALUES", 500)
+    packed = tfidf.tfidf_matrix(families, 1000)[0]
+    assert isinstance(packed, PackedMatrix)
+    np.testing.assert_array_equal(packed.indptr, plain.indptr)
+    for rows in (np.random.default_rng(0).permutation(len(texts)), np.zeros(0, int)):
+        np.testing.assert_allclose(packed[rows].toarray(), plain[rows].toarray(), atol=1e-4)
