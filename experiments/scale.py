@@ -40,9 +40,7 @@ def study(experiment: Experiment) -> None:
         return path
 
     largest = int(experiment.options.largest or 1_000_000)
-    trainings = [
-        ("--preset fast", size) for size in (25_000, 100_000, 1_000_000) if size <= largest
-    ]
+    trainings = [("--preset fast", size) for size in sorted({min(25_000, largest), largest})]
     trainings.append(("--members history,cascade --author author --folds 2", 250_000))
     predictions = [100_000, 1_000_000]
     if experiment.quick:

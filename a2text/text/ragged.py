@@ -5,6 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from a2text.runtime.memory import unmap_pages
+
 
 class Ragged:
     def __init__(self, values: np.ndarray, row_splits: np.ndarray) -> None:
@@ -39,7 +41,12 @@ class Ragged:
         lengths = self.row_splits[rows + 1] - self.row_splits[rows]
         shifts = self.row_splits[rows] - (np.cumsum(lengths) - lengths)
         places = np.repeat(shifts, lengths) + np.arange(lengths.sum())
-        return Ragged.from_lengths(self.values[places], lengths)
+        return Ragged.from_lengths(self._copied(places), lengths)
+
+    def _copied(self, places: np.ndarray) -> np.ndarray:
+        values = self.values[places]
+        unmap_pages(self.values)
+        return values
 
     def where(self, kept: np.ndarray) -> "Ragged":
         """The same rows, with only the values that a mask keeps."""
@@ -68,7 +75,7 @@ class _Picked(Ragged):
     def values(self) -> np.ndarray:  # type: ignore[override]
         picked = np.zeros(len(self._whole), bool)
         picked[self._rows] = True
-        return self._whole.values[np.repeat(picked, self._whole.lengths())]
+        return self._whole._copied(np.repeat(picked, self._whole.lengths()))
 
     def __getitem__(self, rows: np.ndarray | slice) -> Ragged:
         if isinstance(rows, np.ndarray) and rows.dtype == bool:
