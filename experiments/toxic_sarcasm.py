@@ -11,8 +11,9 @@ from ensembles.metrics import binary_scores, roc_auc
 from ensembles.significance import auc_estimate, paired_p
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
-from experiments.kit.two_corpora import ENCODER_ROWS, SOURCES, TwoCorpora
+from experiments.kit.two_corpora import SOURCES, TwoCorpora
 
+ENCODER_ROWS = 3000
 IDENTITY_TERMS = r"\b(?:gay|lesbian|homosexual|black|muslim|jew|jewish)s?\b"
 # Pairs of harmless sentences, the first of which a model is apt to flag. They are model-written.
 TRAPS = {
@@ -97,10 +98,8 @@ def both_labels(study: TwoCorpora, systems: Systems) -> None:
         f"AUC of the product of the two scores; {both[test].sum()} of {test.sum():,} are both.",
     )
     stacks = {system: models["stack"][0] for system, models in systems.items()}
-    if not experiment.quick:
-        stacks[f"masked merge, encoder alone, {ENCODER_ROWS:,} rows of each"] = (
-            study.encoder_scores()
-        )
+    if not experiment.quick and (rows := int(experiment.options.tuned or ENCODER_ROWS)):
+        stacks[f"masked merge, encoder alone, {rows:,} rows of each"] = study.encoder_scores(rows)
     joint = {system: probability.prod(1) for system, probability in stacks.items()}
     chosen = max(joint, key=lambda system: roc_auc(both[val], joint[system][val]) or 0)
     joint["toxicity score alone"] = stacks[chosen][:, 0]
@@ -150,7 +149,7 @@ def identity_terms(study: TwoCorpora, systems: Systems) -> None:
 
 def traps(study: TwoCorpora) -> None:
     corpus = study.one_label(0).take(study.part == "toxic")
-    model = study.experiment.run("toxic fast", corpus, preset="fast", folds=2)
+    model = study.experiment.run(f"toxic fast {len(corpus)}", corpus, preset="fast", folds=2)
     rows = []
     for trap, texts in TRAPS.items():
         first, second = model.probabilities(texts)[:, 0].tolist()
@@ -181,7 +180,13 @@ def run(experiment: Experiment) -> None:
     text_options(study)
 
 
-main = launcher(run, "toxic_sarcasm", __doc__)
+main = launcher(
+    run,
+    "toxic_sarcasm",
+    __doc__,
+    rows="the most rows of each corpus; default: all",
+    tuned=f"rows of each for a fine-tuned encoder, or 0 for none; default: {ENCODER_ROWS}",
+)
 
 if __name__ == "__main__":
     main(None)

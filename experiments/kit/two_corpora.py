@@ -12,10 +12,10 @@ from a2text import research
 from a2text.research import Corpus
 from ensembles.tasks import LABELS
 from experiments.kit.experiment import Experiment
+from experiments.kit.general_model import sample
 
 MEMBERS = ("char_cnn", "word_cnn", "char_rnn", "word_rnn", "stats_mlp", "tfidf")
 SOURCES = {"toxic": "jigsaw", "sarcastic": "sarc-kaggle"}
-ENCODER_ROWS = 3000
 WORD = re.compile(r"\w+")
 
 
@@ -27,6 +27,8 @@ class TwoCorpora:
         self.names = ("tfidf",) if experiment.quick else MEMBERS
         sources = [*SOURCES.values(), "ucc:val", "ucc:test"]
         parts = [experiment.corpus(name).without_context() for name in sources]
+        if most := experiment.options.rows:
+            parts[:2] = [sample(part, int(most), experiment.seed) for part in parts[:2]]
         self.part = np.repeat([*SOURCES, "val", "test"], [len(part) for part in parts])
         merged = research.merge_corpora(parts)
         columns = [merged.label_names.index(label) for label in SOURCES]
@@ -57,14 +59,14 @@ class TwoCorpora:
         models = {name: together[:, :, [i]] for i, name in enumerate(found)} | {"stack": together}
         return {n: LABELS.cross_fitted_predictions(z, targets, fifths) for n, z in models.items()}
 
-    def encoder_scores(self) -> np.ndarray:
-        """A masked merge of small samples through the encoder. Only the gold rows get a score."""
+    def encoder_scores(self, rows: int) -> np.ndarray:
+        """The encoder on a masked merge of ``rows`` from each. Only the gold rows get a score."""
         random = np.random.default_rng(self.experiment.seed)
         used = self.gold.copy()
         for label in SOURCES:
-            used[
-                random.permutation(np.flatnonzero((self.part == label) & ~self.held))[:ENCODER_ROWS]
-            ] = True
+            used[random.permutation(np.flatnonzero((self.part == label) & ~self.held))[:rows]] = (
+                True
+            )
         folds = np.where(self.gold[used], 0, -1)
         logits = self.experiment.logits(
             "encoder", self.corpus.take(used), {"encoder": "encoder"}, folds
