@@ -22,8 +22,7 @@ from a2text.research import Corpus, Row
 from experiments.kit.baselines import WORDS_AND_MARKS, ngram_tfidf
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
-from experiments.kit.profile import fit_seconds, stage_seconds
-from experiments.kit.timing import A2TEXT, export_megabytes, seconds, watch
+from experiments.kit.timing import A2TEXT, export_megabytes, fit_seconds, seconds, watch
 
 Scorer = Callable[[list[str]], Any]
 _TURNS, _TEXTS_FOR_ENCODER, _DEV_ROWS = 6, 1000, 1000
@@ -56,13 +55,12 @@ def timed_training(
     options += f" --overwrite --seed {experiment.seed} --folds {experiment.settings.folds}"
     # On both sides of the command, since a shared machine's speed drifts.
     units = seconds(fit_tfidf, 2)
-    started = time.time()
     whole = watch(*A2TEXT, "train", experiment.work / "rows.csv", "--out", out, *options.split())
     unit = float(np.median(units + seconds(fit_tfidf, 2)))
     stack = a2text.Run(out).metrics["stack"]
     whole |= {"one TF-IDF fit": unit, "TF-IDF fits": whole["seconds"] / unit}
     whole |= {metric: stack[metric] for metric in ("accuracy", "roc_auc")}
-    return {"whole": whole, "stages": stage_seconds(out, started), "fits": fit_seconds(out)}
+    return {"whole": whole, "fits": fit_seconds(out)}
 
 
 def training(experiment: Experiment, fit_tfidf: Callable[[], Any]) -> None:
@@ -77,7 +75,6 @@ def training(experiment: Experiment, fit_tfidf: Callable[[], Any]) -> None:
     }
     for part, title, note in (
         ("whole", "Training", "Whole commands, beside one TF-IDF fit on one fold's training rows."),
-        ("stages", "Its stages", "Seconds on the clock."),
         ("fits", "Its fits", "Seconds of one core, over all folds."),
     ):
         experiment.table(

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 
 A2TEXT = (sys.executable, "-m", "a2text")
@@ -42,3 +43,11 @@ def watch(*command: object) -> dict[str, float]:
 
 def export_megabytes(run: Path) -> float:
     return sum(file.stat().st_size for file in (run / "model").rglob("*")) / 1e6
+
+
+def fit_seconds(run: Path) -> dict[str, float]:
+    """One core's seconds for each member, over all folds."""
+    return {
+        member.name: sum(float(np.load(fold)["seconds"]) for fold in member.glob("*.npz"))
+        for member in sorted((run / "folds").iterdir())
+    }
