@@ -18,7 +18,6 @@ METRICS = ("accuracy", "f1", "roc_auc", "ece")
 MODELS = {
     "headlines-split": ("default", "best", ONCE),
     "reddit": ("default",),
-    "sarc-pol": ("default",),
     "isarcasm": ("general",),
     "arsarcasm": ("default",),
     "tweeteval-emotion": ("default", "best"),
@@ -66,8 +65,8 @@ def study(experiment: Experiment) -> None:
         "Test splits",
         rows,
         "Over all test rows, as in published work. Copies are test rows that the model was trained "
-        "on, and ece is the calibration error. On reddit and sarc-pol, the presets also read the "
-        "context. For emotions, F1 and AUC are means over the classes. TF-IDF is word 1-2-grams "
+        "on, and ece is the calibration error. On reddit, the preset also reads the "
+        "threads. For emotions, F1 and AUC are means over the classes. TF-IDF is word 1-2-grams "
         "and character 2-5-grams of the text alone, under logistic regression at C=5, with the "
         "same training and test rows. The ready model, general, was trained on other corpora too.",
     )
