@@ -10,6 +10,8 @@ CANDIDATES = (
     ("sentence-transformers/all-MiniLM-L6-v2", 6),
     ("intfloat/e5-small-v2", 6),
     ("sentence-transformers/all-MiniLM-L6-v2", 3),
+    ("sentence-transformers/all-MiniLM-L12-v2", 6),
+    ("google-bert/bert-base-uncased", 6),
 )
 TRAINING_ROWS, HELD_OUT_ROWS = 6000, 3000
 

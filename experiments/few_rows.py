@@ -14,9 +14,11 @@ from experiments.kit.launching import launcher
 HELD_OUT_ROWS = 2000
 # Each corpus with its numbers of training rows. The seed grows by one from corpus to corpus.
 SIZES = {
-    "headlines": (200, 1000),
-    "ghosh": (200, 1000),
-    "reddit": (200, 1000),
+    "headlines": (200, 500, 1000, 5000),
+    "ghosh": (200, 500, 1000, 5000),
+    "reddit": (200, 500, 1000),
+    "isarcasm": (500,),
+    "sarc-kaggle": (5000,),
 }
 
 

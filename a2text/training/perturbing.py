@@ -5,6 +5,8 @@ from collections import defaultdict
 import numpy as np
 
 _MAX_WORDS = 200
+# Crossing keeps the place of every word, so a larger corpus gives it an even sample.
+_MOST_CROSSED_TEXTS = 100_000
 
 Inputs = dict[str, np.ndarray]
 
@@ -16,7 +18,7 @@ def perturbed(inputs: Inputs, count: int, seed: int, spliced: float = 0.5) -> In
     at random, so that no author is tied to a text.
     """
     random = np.random.default_rng(seed)
-    texts = _words(inputs)
+    texts = _words(inputs["text"])
     words = [word for text in texts for word in text]
     made = []
     pairs, shares = random.integers(len(texts), size=(count, 2)), random.random((count, 3))
@@ -37,7 +39,8 @@ def crossed(inputs: Inputs, count: int, seed: int) -> Inputs:
     They read more like real texts than those that are spliced anywhere. Texts that share no
     word are perturbed.
     """
-    random, texts = np.random.default_rng(seed), _words(inputs)
+    random = np.random.default_rng(seed)
+    texts = _words(inputs["text"][:: 1 + len(inputs["text"]) // _MOST_CROSSED_TEXTS])
     places = defaultdict(list)
     for row, text in enumerate(texts):
         for place, word in enumerate(text[1:-1], 1):
@@ -59,8 +62,8 @@ def crossed(inputs: Inputs, count: int, seed: int) -> Inputs:
     return _with_context(made, inputs, random)
 
 
-def _words(inputs: Inputs) -> list[list[str]]:
-    return [text.split()[:_MAX_WORDS] or [""] for text in inputs["text"]]
+def _words(texts: np.ndarray) -> list[list[str]]:
+    return [text.split()[:_MAX_WORDS] or [""] for text in texts]
 
 
 def _with_context(texts: list[str], inputs: Inputs, random: np.random.Generator) -> Inputs:
