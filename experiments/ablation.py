@@ -15,7 +15,7 @@ from ensembles.metrics import roc_auc
 from experiments.kit.experiment import Experiment, Models
 from experiments.kit.launching import launcher
 
-CORPORA, SEEDS = ("headlines", "ghosh", "reddit"), 4
+CORPORA, SEEDS = ("headlines", "ghosh", "reddit"), 3
 FAMILIES = {
     "punctuation": ("mark", "run"),
     "parts of speech": ("tag",),
