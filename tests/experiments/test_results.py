@@ -19,7 +19,8 @@ def test_each_results_file_names_its_commit():
 
 def test_every_link_in_the_manual_leads_to_a_file_and_a_heading():
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
             target = page.parent / name if name else page
             assert target.exists(), (page.name, name)
             if anchor:
