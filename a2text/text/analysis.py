@@ -9,7 +9,6 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from a2text.text import tokens as token_ops
 from a2text.text.ngrams import count_ngrams
 from a2text.text.options import ENGLISH, TextOptions
-from a2text.text.patterns import tag_removal
 from a2text.text.sequences import cut
 from a2text.text.signals import token_signals
 from a2text.text.statistics import text_statistics
@@ -33,10 +32,7 @@ class TextAnalysis:
 
     @cached_property
     def normalised(self) -> tf.Tensor:
-        texts = token_ops.normalise(self._texts)
-        for step in tag_removal(self._options.removed_tags):
-            texts = tf.strings.regex_replace(texts, *step)
-        return texts
+        return token_ops.normalise(self._texts, self._options.removed_tags)
 
     @cached_property
     def tokens(self) -> tf.RaggedTensor:

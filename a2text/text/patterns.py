@@ -106,9 +106,9 @@ def tag_removal(tags: Sequence[str]) -> tuple[Rewrite, ...]:
 
 SQUEEZE: tuple[Rewrite, ...] = ((" {2,}", " "), ("^ | $", ""))
 
-# A text that no fixed step would change: single-spaced ASCII without # & / @ \, brackets or "ww".
+# A text that no step would change: single-spaced ASCII without # & * / @ \, brackets or "ww".
 # It must not open with an apostrophe either, which RE2 cannot say here.
-_PLAIN_CHARACTER = r"[^\x00-\x20\x7f-\x{10FFFF}#&/@\\(\[<{wW]"
+_PLAIN_CHARACTER = r"[^\x00-\x20\x7f-\x{10FFFF}#&*/@\\(\[<{wW]"
 _PLAIN_WORD = rf"(?:(?:[wW]?{_PLAIN_CHARACTER})+[wW]?|[wW])"
 PLAIN = rf"{_PLAIN_WORD}(?: {_PLAIN_WORD})*"
 

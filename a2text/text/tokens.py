@@ -1,5 +1,6 @@
 """Normalising and tokenising."""
 
+from collections.abc import Sequence
 from enum import IntEnum
 
 import tensorflow as tf
@@ -39,23 +40,28 @@ _KIND_PATTERNS = {
 }
 
 
-def normalise(texts: tf.Tensor) -> tf.Tensor:
-    """NFKC text with placeholders, single spaces and no label markers. Case is kept."""
+def normalise(texts: tf.Tensor, tags: Sequence[str] = ()) -> tf.Tensor:
+    """NFKC ``texts`` with placeholders, single spaces, and no label markers or ``tags``.
+
+    Case is kept.
+    """
     # Most texts need none of the twenty passes, and one pass can tell which.
     plain = tf.strings.regex_full_match(texts, patterns.PLAIN)
     plain &= tf.strings.substr(texts, 0, 1) != "'"
     rows = tf.where(~plain | (tf.strings.length(texts) > patterns.MAX_TEXT_CHARACTERS))
-    return tf.tensor_scatter_nd_update(texts, rows, rewrite(tf.gather(texts, rows[:, 0])))
+    return tf.tensor_scatter_nd_update(texts, rows, rewrite(tf.gather(texts, rows[:, 0]), tags))
 
 
-def rewrite(texts: tf.Tensor) -> tf.Tensor:
+def rewrite(texts: tf.Tensor, tags: Sequence[str] = ()) -> tf.Tensor:
+    """What ``normalise`` gives, with every pass over all of the ``texts``."""
     limit = patterns.MAX_TEXT_CHARACTERS
     texts = tf.strings.substr(texts, 0, 4 * limit)
     texts = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8", errors="replace")
     texts = tf.strings.regex_replace(decode_entities(texts), *patterns.BEFORE_NORMALISING)
     texts = tensorflow_text.normalize_utf8(texts, "NFKC")
     texts = tf.strings.substr(texts, 0, limit, unit="UTF8_CHAR")
-    for step in (*patterns.TIDY, *patterns.MARKERS.values(), *patterns.SQUEEZE):
+    fixed = (*patterns.TIDY, *patterns.MARKERS.values(), *patterns.SQUEEZE)
+    for step in (*fixed, *patterns.tag_removal(tags)):
         texts = tf.strings.regex_replace(texts, *step)
     return texts
 

@@ -141,14 +141,17 @@ def test_ngrams_are_counted_within_each_text():
     assert set(ngrams[2].numpy()) < set(ngrams[0].numpy())
 
 
+TAGS = ("#a", "(a)", "[a]", "<a>", "{a}", "【a】", "*a*", "/a")
+
+
 @given(
     st.lists(
-        st.sampled_from([*"aw W#&/@\\:.<é\t()[]'=", "irony", "www.", "http:", "not", "s"])
+        st.sampled_from([*"aw W#&*/@\\:.<é\t()[]'=", "irony", "www.", "http:", "not", "s", *TAGS])
     ).map("".join)
 )
 def test_the_shortcut_for_plain_text_changes_nothing(text):
-    texts = tf.constant([text, "plain words", "see www.a.org"])
-    assert normalise(texts).numpy().tolist() == rewrite(texts).numpy().tolist()
+    texts = tf.constant([text, "plain words", "see www.a.org", *TAGS])
+    assert normalise(texts, TAGS).numpy().tolist() == rewrite(texts, TAGS).numpy().tolist()
 
 
 @pytest.mark.parametrize(
