@@ -1,4 +1,4 @@
-"""Build the ready model, and measure models that were built without each corpus in turn."""
+"""The ready model, and models that were built in the same way without each corpus in turn."""
 
 import dataclasses
 from pathlib import Path
@@ -18,6 +18,7 @@ from a2text.members.starts import Start
 from a2text.pretrained.names import DEFAULT_ENCODER
 from a2text.research import Corpus, Fold, Row
 from a2text.store import general_file, layout
+from a2text.store.general_file import GeneralFile
 from a2text.text.fields import TextPipeline, corpus_fields
 from a2text.training.workers import open_workers
 from ensembles.jobs import Job
@@ -37,10 +38,12 @@ TRIAL_ROWS, LABELS, DRAWS = 3000, (50, 200, 1000), 5
 SUGGESTED, POOL_SHARE = 200, 0.1
 
 
-def build(encoder: str, corpus: Corpus, seed: int, trials: dict[str, Corpus]) -> dict[str, Any]:
-    """The adapter for ``corpus``, and the probe's vectors for each of the ``trials``."""
+def build(
+    encoder: str, corpus: Corpus, seed: int, trials: dict[str, Corpus], shipped: bool
+) -> dict[str, Any]:
+    """The adapter for ``corpus``, or the ``shipped`` one, and its vectors for the ``trials``."""
     start = Start.public(encoder)
-    adapter = general_model.train(start, corpus, seed)
+    adapter = GeneralFile.read().adapter if shipped else general_model.train(start, corpus, seed)
     start = start.with_adapter(adapter, Fingerprints.of(corpus.word_sets))
     return adapter | {f"vectors/{name}": vectors(start, rows) for name, rows in trials.items()}
 
@@ -108,14 +111,16 @@ def with_mean(rows: list[Row]) -> list[Row]:
 def study(experiment: Experiment) -> None:
     encoder, seed = experiment.options.encoder or DEFAULT_ENCODER, experiment.seed
     mix, validation = general_model.mixed_rows(experiment)
-    plans = {"all": (mix, {"validation": validation})}
+    is_trial = experiment.quick or experiment.options.encoder
+    is_new = is_trial or experiment.options.rebuild == "1"
+    plans = {"all" if is_new else "shipped": (mix, {"validation": validation})}
     for sources, names in list(LEFT_OUT.items())[: 1 if experiment.quick else None]:
         rest = mix.take(~mix.origins["source"].isin(sources).to_numpy())
         trials = {n: general_model.sample(experiment.corpus(n), TRIAL_ROWS, seed) for n in names}
         plans[f"without {sources[0]}"] = rest, trials
     saved = {key: experiment.work / f"{key}.npz" for key in plans}
     jobs = [
-        Job(key, key, build, (encoder, corpus, seed, trials))
+        Job(key, key, build, (encoder, corpus, seed, trials, key == "shipped"))
         for key, (corpus, trials) in plans.items()
         if not saved[key].exists()
     ]
@@ -128,8 +133,8 @@ def study(experiment: Experiment) -> None:
     logits = Trial(start, validation, whole, "validation").logits
     adapter = {name: array for name, array in whole.items() if not name.startswith("vectors/")}
     file = general_model.packed(encoder, adapter, mix, validation, logits)
-    is_trial = experiment.quick or experiment.options.encoder
-    file.write(Path(experiment.out, general_file.PATH.name) if is_trial else general_file.PATH)
+    if is_new:
+        file.write(Path(experiment.out, general_file.PATH.name) if is_trial else general_file.PATH)
     sources = file.record["metrics"]["sources"]
     experiment.table(
         "The ready model",
@@ -184,7 +189,13 @@ def report(experiment: Experiment, trials: dict[str, Trial]) -> None:
     )
 
 
-main = launcher(study, "general", __doc__, encoder="try this one, and leave the package's file")
+main = launcher(
+    study,
+    "general",
+    __doc__,
+    encoder="try this one, and leave the package's file",
+    rebuild="1 trains the ready model again, and replaces the package's file",
+)
 
 if __name__ == "__main__":
     main(None)
