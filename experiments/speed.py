@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from threadpoolctl import threadpool_limits
@@ -26,8 +25,7 @@ from experiments.kit.timing import A2TEXT, export_megabytes, fit_seconds, second
 
 Scorer = Callable[[list[str]], Any]
 _TURNS, _TEXTS_FOR_ENCODER, _DEV_ROWS = 6, 1000, 1000
-# The small student holds an n-gram one, whose accuracy is given too.
-STUDENTS = {"scratch": "ngrams", "default": "small", "best": "small"}
+STUDENTS = {"scratch": ["ngrams"], "default": ["small"], "best": ["ngrams", "small"]}
 TOKEN = re.compile(WORDS_AND_MARKS)
 
 
@@ -82,21 +80,20 @@ def training(experiment: Experiment, fit_tfidf: Callable[[], Any]) -> None:
         )
 
 
-def speeds(scorers: dict[str, Scorer], texts: list[str], quick: bool) -> dict[str, Row]:
+def speeds(scorers: dict[str, Scorer], texts: dict[str, list[str]], quick: bool) -> dict[str, Row]:
     """The models take turns, so that a shared machine's slow spells fall on all alike."""
     rates: dict[str, list[float]] = {name: [] for name in scorers}
     for _ in range(2 if quick else _TURNS):
         for name, score in scorers.items():
-            some = texts[:_TEXTS_FOR_ENCODER] if name in ("default stack", "best stack") else texts
             calls, started = 0, time.perf_counter()
             while not calls or time.perf_counter() - started < (0 if quick else 1):
-                score(some)
+                score(texts[name])
                 calls += 1
-            rates[name].append(calls * len(some) / (time.perf_counter() - started))
+            rates[name].append(calls * len(texts[name]) / (time.perf_counter() - started))
     found = {}
     for name, score in scorers.items():
         single = [
-            seconds(partial(score, [text]))[0] * 1000 for text in texts[: 5 if quick else 300]
+            seconds(partial(score, [text]))[0] * 1000 for text in texts[name][: 5 if quick else 300]
         ]
         found[name] = {
             # The first turn loads and warms the model.
@@ -119,14 +116,6 @@ def best_run(experiment: Experiment, corpus: Corpus, held: np.ndarray) -> a2text
     return experiment.run("headlines best once", training, dev, preset="best", folds=1)
 
 
-def ngram_decisions(student: a2text.Run, texts: list[str]) -> np.ndarray:
-    """What the n-gram part of a small ``student`` flags, with the scale that it was given alone."""
-    arrays = student.out_of_fold()
-    line = np.polyfit(arrays["logits_student"][:, 0], logit(arrays["probability_student"][:, 0]), 1)
-    logits = logit(student.member_probabilities(texts)["student"][:, 0].astype(float))
-    return expit(np.polyval(line, logits)) >= student.thresholds[0]
-
-
 def serving(experiment: Experiment, corpus: Corpus, held: np.ndarray, tfidf: Pipeline) -> None:
     work, texts, labels = experiment.work, corpus.texts.tolist(), corpus.targets[:, 0].astype(int)
     teachers = {"scratch": a2text.Run(work / "scratch")}
@@ -146,12 +135,18 @@ def serving(experiment: Experiment, corpus: Corpus, held: np.ndarray, tfidf: Pip
         return float(np.mean(flagged == labels[held]))
 
     rows: dict[str, Row] = {name: {"accuracy": accuracy(one(new))} for name, one in peers.items()}
+    timed = dict.fromkeys(peers, texts)
     for name, teacher in teachers.items():
-        place = work / f"{STUDENTS[name]} student of {name}"
-        if not place.exists():
-            a2text.distill(teacher, place, student=STUDENTS[name], progress=True)
-        student = a2text.Run(place)
-        for title, run in ((f"{name} stack", teacher), (place.name, student)):
+        runs = {f"{name} stack": teacher}
+        timed[f"{name} stack"] = texts if name == "scratch" else new[:_TEXTS_FOR_ENCODER]
+        for kind in STUDENTS[name]:
+            place = work / f"{kind} student of {name}"
+            if not place.exists():
+                a2text.distill(teacher, place, student=kind, progress=True)
+            runs[place.name] = student = a2text.Run(place)
+            # Its n-grams are surer of the rows that they learned, which would spare its layers.
+            timed[place.name] = new if kind == "small" else texts
+        for title, run in runs.items():
             scorers[title] = served(run)
             # The export of several folds has trained on the scored one.
             if run is teacher and run.description["settings"]["folds"] > 1:
@@ -159,9 +154,7 @@ def serving(experiment: Experiment, corpus: Corpus, held: np.ndarray, tfidf: Pip
             else:
                 found = accuracy(run.decide(scorers[title](new))[:, 0])
             rows[title] = {"accuracy": found, "MB": export_megabytes(run.path)}
-        if STUDENTS[name] == "small":
-            rows[place.name]["its n-grams alone"] = accuracy(ngram_decisions(student, new))
-    for name, measured in speeds(scorers, texts, experiment.quick).items():
+    for name, measured in speeds(scorers, timed, experiment.quick).items():
         rows[name] |= measured
     experiment.table(
         "Serving",
@@ -171,7 +164,8 @@ def serving(experiment: Experiment, corpus: Corpus, held: np.ndarray, tfidf: Pip
             | {f"× {peer}": row["texts/s"] / rows[peer]["texts/s"] for peer in peers}
             for name, row in rows.items()
         ],
-        "From raw strings, in this process. Accuracy is on one fold that no model trained on. "
+        "From raw strings, in this process. Accuracy is on one fold that no model trained on, and "
+        "the models with an encoder are timed on that fold too. "
         + (
             ""
             if experiment.quick or experiment.options.best

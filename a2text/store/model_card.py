@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from a2text.corpora.labels import Label, task_of
 from a2text.files.markup import Row, markdown
-from a2text.members.registry import EMBEDDINGS, MEMBERS, SMALL, STUDENT
+from a2text.members.registry import EMBEDDINGS, MEMBERS, SMALL
 from a2text.pretrained.names import LICENCES, default_encoder
 from a2text.store.general_file import GENERAL
 from a2text.store.layout import Record
@@ -127,7 +127,5 @@ def _pretrained(settings: Record, served: Sequence[str]) -> list[Row]:
 
 
 def _reads_tags(member: str) -> bool:
-    """A member of the user's own may do so, and a student never does."""
-    return (
-        MEMBERS[member].reads_tags if member in MEMBERS else member not in (GENERAL, STUDENT, SMALL)
-    )
+    """A member of the user's own may do so, and a student keeps each word's usual tag."""
+    return MEMBERS[member].reads_tags if member in MEMBERS else member != GENERAL

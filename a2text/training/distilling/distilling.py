@@ -43,7 +43,7 @@ def distill(
         run: The teacher: a run, a fitted estimator or a folder. It must still have its rows.
         out: The student's run folder.
         unlabelled: A file of more text for the teacher to score. The ready model needs one.
-        student: "ngrams", or "small" for a few narrow layers of an encoder beside the n-grams.
+        student: "ngrams", or "small" to add a few narrow layers of an encoder for hard rows.
         columns: How to read that file. The default is as the run read its own.
         overwrite: Replace an earlier run in ``out``. Any other files there stay.
         progress: Show a progress bar.
@@ -92,12 +92,12 @@ def _distill(
 def _student_files(
     run: Run, corpus: Corpus, more: Corpus | None, kind: str, out: Path, progress: bool
 ) -> Files:
-    from a2text.training.distilling.students import Students
-    from a2text.training.distilling.teacher import Teacher
+    from a2text.training.distilling.student import Student
+    from a2text.training.distilling.teacher import FOLD, Teacher
     from a2text.training.distilling.transfer_set import transfer_set
 
-    students, teacher = Students(run, kind, corpus.inputs), Teacher(run, corpus, out, progress)
-    held, taught = corpus.take(teacher.held_out), corpus.take(~teacher.held_out)
+    is_held = run.out_of_fold()["fold"] == FOLD
+    held, taught = corpus.take(is_held), corpus.take(~is_held)
     # The held-out rows count as seen, which errs on the safe side, and history stays on record.
     seen = run.fingerprints() or Fingerprints.of(corpus.word_sets)
     if more is not None:
@@ -106,19 +106,16 @@ def _student_files(
         log.info("%s: %s rows, less %s that are kept for scoring.", source, *counts)
         taught = merge_corpora([taught, more.take(~copied)])
         seen += Fingerprints.of(more.word_sets)
-    students.learn(transfer_set(teacher, taught, run.description["settings"]["seed"]))
+    student, teacher = Student(run, kind, taught.inputs), Teacher(run, corpus, out, progress)
+    student.learn(transfer_set(teacher, taught, run.description["settings"]["seed"]))
 
-    teachers, thresholds = teacher.held_out_probability(), run.thresholds
+    teachers, thresholds = teacher.held_out_probability(), teacher.thresholds
     if "rescaling" in run.stack:
         slopes, offsets = np.array(run.stack["rescaling"])
         teachers = run.task.link(slopes * run.task.unlink(teachers) + offsets)
-    else:
-        # A threshold that the user set is passed on. The run's own was chosen with these rows too.
-        fitted = np.array([combiner["threshold"] for combiner in run.stack["combiners"]])
-        without = [combiner.threshold for combiner in teacher.whole.combiners]
-        thresholds = np.where(thresholds == fitted, without, thresholds)
-    stack = students.stack(held, teachers, thresholds)
+        thresholds = run.thresholds
+    stack = student.stack(held, teachers, thresholds)
     stack.metrics["teacher"] = scored(
         held, held.scored_targets, teachers, run.task.decide(teachers, thresholds)
     )
-    return students.files(stack, held, seen, {})
+    return student.files(stack, held, seen, {})

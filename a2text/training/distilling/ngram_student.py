@@ -1,4 +1,4 @@
-"""A weight for each hashed n-gram, read by a text pipeline that is as short as it can be."""
+"""A weight for each hashed n-gram."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -12,84 +12,18 @@ from scipy.sparse.linalg import lsqr
 from a2text.features.levels import CHOSEN, FEATURE_FIELDS, fit_levels, level_reader
 from a2text.members.protocol import Scorer, State
 from a2text.text import roles as text_roles
-from a2text.text import tokens as token_ops
-from a2text.text.context import RowAnalysis
 from a2text.text.fields import Fields
 from a2text.text.ragged import Ragged
+from a2text.training.distilling.lessons import Lessons
+from a2text.training.distilling.student_features import CONTEXT, NGRAMS
 
-NGRAMS, CONTEXT = "student_ngrams", "student_context"
 # Half-precision weights in all, so that the model is at most 16 MB however many labels it has.
 _WEIGHTS = 2**23
 # A larger table is no more accurate, and looking weights up in it takes twice as long.
-_MOST_BUCKETS = 2**21
-_HASH_RANGE = 2**31 - 1
-_MAX_PARENT_BYTES = 300
+_MOST_BUCKETS = 2**20
 # How much the parent's bag and the names' count beside the text's.
 _CONTEXT_SHARES = (0.3, 0.7)
 _DAMPING, _ITERATIONS = 0.55, 60
-
-
-def _hashes(strings: tf.Tensor) -> tf.Tensor:
-    return tf.strings.to_hash_bucket_fast(strings, _HASH_RANGE)
-
-
-def _tokens(normalised: tf.Tensor) -> tf.RaggedTensor:
-    return token_ops.split(tf.strings.regex_replace(normalised, r"[^\pL\pM\pN ]", r" \0 "))
-
-
-def _ngrams(rows: RowAnalysis) -> tf.RaggedTensor:
-    """For each token, the hashes of it, its two ends, and pairs of those with its neighbours'."""
-    tokens = _tokens(rows.normalised)
-    distinct, which = tf.unique(tokens.values)
-    lowered = tf.strings.lower(distinct)
-    lengths = tf.strings.length(lowered)
-
-    def ending(size: int) -> tf.Tensor:
-        return tf.strings.substr(lowered, tf.maximum(lengths - size, 0), lengths)
-
-    forms = (distinct, lowered, tf.strings.substr(lowered, 0, 5), ending(3), ending(1))
-    cased, word, stem, suffix, last = (tf.gather(_hashes(form), which) for form in forms)
-    # A short word is most often a function word. A longer one is known by its last letter.
-    shape = tf.where(tf.gather(lengths, which) <= 3, word, last)
-    row = tokens.value_rowids()
-    bounded = tf.pad(row, [[1, 1]], constant_values=-1)
-    has_before, has_after = (
-        tf.cast(bounded[side] == row, tf.int64) for side in (np.s_[:-2], np.s_[2:])
-    )
-
-    def before(values: tf.Tensor) -> tf.Tensor:
-        return tf.pad(values, [[1, 0]])[:-1] * has_before
-
-    word_before, shape_before = before(word), before(shape)
-    shape_after = tf.pad(shape, [[0, 1]])[1:] * has_after
-    columns = [
-        cased,
-        word * 3,
-        stem * 5,
-        suffix * 7,
-        word * 11 + word_before * 1_000_003,
-        word * 13 + shape_before * 1_000_033,
-        word * 17 + shape_after * 1_000_037,
-        shape * 19 + shape_before * 1_000_039 + shape_after * 1_000_000_007,
-        suffix * 23 + before(suffix) * 1_000_081,
-    ]
-    return tokens.with_values(tf.transpose(tf.cast(tf.stack(columns), tf.int32)))
-
-
-def _context(rows: RowAnalysis) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
-    """The parent's words, and the author and forum."""
-    words = _tokens(
-        tf.strings.lower(tf.strings.substr(rows.parent.normalised, 0, _MAX_PARENT_BYTES))
-    )
-    names = tf.stack([rows.author, rows.forum], 1)
-    hashes = tf.cast(_hashes(words.values)[:, None] * 29, tf.int32)
-    named = tf.cast(names + [1, 2], tf.int32)
-    return words.with_values(hashes), tf.RaggedTensor.from_row_splits(
-        named, tf.range(words.nrows() + 1), validate=False
-    )
-
-
-MAKERS = {NGRAMS: _ngrams, CONTEXT: _context}
 
 
 class NgramStudent:
@@ -106,8 +40,9 @@ class NgramStudent:
         )
         return [(fields[NGRAMS], 1.0), *context]
 
-    def fit(self, fields: Fields, logits: np.ndarray, row_weights: np.ndarray) -> State:
-        """Weighted ridge regression on the teacher's logits."""
+    def fit(self, fields: Fields, lessons: Lessons) -> State:
+        """Weighted ridge regression on the ``lessons``, whose rows have these ``fields``."""
+        logits = lessons.logits
         buckets = min(2 ** int(np.log2(_WEIGHTS / logits.shape[1])), _MOST_BUCKETS)
         matrix = sparse.csr_array((len(logits), buckets), dtype=np.float32)
         for bag, share in self._bags(fields):
@@ -117,7 +52,7 @@ class NgramStudent:
             ids = _level_ids(level, place).numpy()[:, None]
             matrix += _bag_matrix(Ragged(ids, np.arange(len(ids) + 1)), buckets)
         columns, used = pd.factorize(matrix.indices)
-        roots = np.sqrt(row_weights)
+        roots = np.sqrt(lessons.weights)
         values = matrix.data * np.repeat(roots, np.diff(matrix.indptr))
         matrix = sparse.csr_array((values, columns, matrix.indptr), (len(logits), len(used)))
         bias = logits.mean(0)

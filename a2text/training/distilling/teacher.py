@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
+from scipy.special import expit, logit
 from tqdm import tqdm
 
 from a2text.corpora.corpus import Corpus
@@ -71,6 +72,7 @@ class Teacher:
 
     Members whose saved fold is missing or unfit are trained again, in a scratch folder under
     ``place``. ``whole`` is its stack. If that is slow, ``quick`` stacks the other members alone.
+    ``thresholds`` are the run's, before any rescaling.
     """
 
     def __init__(self, run: Run, corpus: Corpus, place: Path, progress: bool = False) -> None:
@@ -81,6 +83,7 @@ class Teacher:
             )
         self.held_out, self._progress = scores["fold"] == FOLD, progress
         self.whole = Blend.fit(scores, names, run.task)
+        self.thresholds = _thresholds(run, self.whole)
         self.is_slow = any(MEMBERS[name].slow_to_score for name in self.whole.weights)
         others = [name for name in names if not MEMBERS[name].slow_to_score]
         self.quick = Blend.fit(scores, others, run.task) if self.is_slow and others else None
@@ -129,6 +132,16 @@ class Teacher:
                 return logits
 
             return map_batches(score, inputs)
+
+
+def _thresholds(run: Run, whole: Blend) -> np.ndarray:
+    if "rescaling" in run.stack:
+        slopes, offsets = np.array(run.stack["rescaling"])
+        return expit((logit(run.thresholds) - offsets) / slopes)
+    # A threshold that the user set is passed on. The run's own was chosen with the first fold too.
+    fitted = np.array([combiner["threshold"] for combiner in run.stack["combiners"]])
+    without = [combiner.threshold for combiner in whole.combiners]
+    return np.where(run.thresholds == fitted, without, run.thresholds)
 
 
 def _saved_states(run: Run, members: MemberSet, folds: np.ndarray) -> dict[str, State]:

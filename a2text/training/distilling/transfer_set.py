@@ -3,7 +3,7 @@
 import numpy as np
 
 from a2text.corpora.corpus import Corpus
-from a2text.training.distilling.students import Lessons
+from a2text.training.distilling.lessons import Lessons
 from a2text.training.distilling.teacher import Teacher
 from a2text.training.perturbing import Inputs, crossed, perturbed
 from ensembles.weights import unit_weights
@@ -30,7 +30,8 @@ def transfer_set(teacher: Teacher, real: Corpus, seed: int) -> Lessons:
     ]
     own = REAL_WEIGHT * unit_weights(real.weights, len(real))
     weights = np.concatenate([own, np.repeat([CROSSED_WEIGHT, 1.0], [crossings, others])])
-    return Lessons(_joined(first, rest), np.concatenate(logits), weights, len(logits[0]))
+    inputs = _joined(first, rest)
+    return Lessons(inputs, np.concatenate(logits), weights, len(logits[0]), teacher.thresholds)
 
 
 def _joined(first: Inputs, second: Inputs) -> Inputs:

@@ -5,18 +5,26 @@ import keras_hub
 import numpy as np
 import pytest
 import tensorflow as tf
+from scipy.special import expit
 
 import a2text
 from a2text.members.encoder import TOKENS
 from a2text.members.protocol import Fold
+from a2text.members.starts import Start
 from a2text.members.together import joint_scorer
 from a2text.pretrained.keras_backbone import KerasBackbone
 from a2text.pretrained.loading import load_encoder
 from a2text.pretrained.narrowing import narrowed
 from a2text.pretrained.tokenising import PairTokenizer
-from a2text.text.fields import TextPipeline, corpus_fields, to_tensors
+from a2text.text.fields import TextPipeline, corpus_fields, score_rows, take, to_tensors
+from a2text.text.options import AS_WRITTEN
+from a2text.training.distilling import small_student
+from a2text.training.distilling.lessons import Lessons
+from a2text.training.distilling.ngram_student import NgramStudent
+from a2text.training.distilling.student_features import feature_makers
 from a2text.training.distilling.teacher import Teacher
 from a2text.training.member_set import assemble
+from ensembles.tasks import LABELS
 from tests import toy
 from tests.pretrained import save_encoder, save_hub_module
 
@@ -64,16 +72,38 @@ def test_a_run_with_frozen_layers_learns_and_outlives_its_encoder(family, tmp_pa
     assert a2text.evaluate(run, toy.corpus(40, seed=3))["roc_auc"] > 0.75
 
 
-def test_a_stack_with_an_encoder_is_distilled(tiny_encoder, tmp_path):
+def test_a_stack_with_an_encoder_is_distilled(tiny_encoder, tmp_path, monkeypatch):
+    # The layers alone, for every row.
+    monkeypatch.setattr(small_student, "_MARGIN", np.inf)
+    monkeypatch.setattr(small_student, "_NETWORK_SHARE", 1.0)
     settings = a2text.Settings(members=("stats_mlp", "probe"), folds=2, encoder=tiny_encoder)
     run = a2text.train(toy.corpus(400), tmp_path / "run", settings, jobs=1)
     assert Teacher(run, run.rows(), tmp_path).quick.names == ["stats_mlp"]
     student = a2text.distill(run, tmp_path / "student", student="small")
-    assert min(scores["accuracy"] for scores in student.metrics["members"].values()) > 0.95
-    assert list(student.metrics["members"]) == ["student", "small"]
+    assert student.metrics["members"]["small"]["accuracy"] > 0.95
     np.testing.assert_allclose(
         student.served(student.rows().inputs), student.out_of_fold()["probability"], atol=1e-4
     )
+
+
+def test_a_small_students_layers_read_only_the_rows_near_a_threshold(tiny_encoder, monkeypatch):
+    monkeypatch.setattr(small_student, "_STEPS", (2, 2))
+    start, inputs = Start.public(tiny_encoder), toy.corpus(60).inputs
+    member = small_student.SmallStudent(NgramStudent(inputs), start.encoder, LABELS, 0)
+    makers = {
+        **feature_makers(inputs["text"], AS_WRITTEN),
+        TOKENS: PairTokenizer(start.subwords, start.encoder.positions),
+    }
+    fields = corpus_fields(member.reads, inputs, TextPipeline(makers=makers))
+    fields = {name: fields[name] for name in member.reads}
+    lessons = Lessons(inputs, np.linspace(-6, 6, 60)[:, None], np.full(60, 99), 60, expit([3]))
+    state = member.fit(fields, lessons)
+    guessed, scored = (score_rows(one.scorer([state]), fields) for one in (member.ngrams, member))
+    near = np.abs(guessed - 3) < 2
+    assert 10 < near.sum() < 30
+    np.testing.assert_equal(scored != guessed, near)
+    none_near = score_rows(member.scorer([state]), take(fields, np.s_[:1]))
+    np.testing.assert_allclose(none_near, guessed[:1], atol=1e-5)
 
 
 def test_an_unfinished_encoder_may_be_swapped_and_a_finished_one_may_not(

@@ -3,8 +3,15 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+import tensorflow as tf
+from scipy.special import logit
 
 import a2text
+from a2text.text.fields import TextPipeline
+from a2text.text.options import TextOptions
+from a2text.training.distilling.small_student import unsure
+from a2text.training.distilling.student_features import NGRAMS, feature_makers
+from a2text.training.distilling.teacher import Teacher
 from tests import toy
 
 
@@ -77,3 +84,32 @@ def test_it_learns_several_labels_and_context(tmp_path):
     teacher = a2text.train(toy.corpus_of(rows, labels), tmp_path / "teacher", settings, jobs=1)
     scores = a2text.distill(teacher, tmp_path / "student").metrics["stack"]["labels"]
     assert min(label["roc_auc"] for label in scores.values()) > 0.95
+
+
+def test_among_classes_a_row_is_unsure_unless_one_is_far_ahead():
+    probability = tf.constant([[0.95, 0.05, *[0] * 8], [0.6, 0.4, *[0] * 8], [0.1] * 10])
+    assert unsure(probability, np.full(10, 0.5), True).numpy().tolist() == [False, True, True]
+
+
+def test_a_calibrated_teachers_threshold_is_put_on_the_scale_of_its_logits(toy_run, tmp_path):
+    rare = a2text.calibrate(toy_run, tmp_path / "rare", threshold=0.5, base_rate=0.05)
+    shift = logit(toy_run.base_rates) - logit(0.05)
+    found = Teacher(rare, rare.rows(), tmp_path).thresholds
+    np.testing.assert_allclose(logit(found), shift, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("language", "alike", "unlike"),
+    [("en", ("quickly", "often", "sickly"), "tables"), ("ar", ("quickly", "army"), "often")],
+)
+def test_words_of_one_class_share_the_features_of_their_place(language, alike, unlike):
+    # The hundred commonest words have a class each.
+    texts = [f"word{number}" for number in range(100)] * 2
+    texts += ["he ran quickly", "he often ran", "the army", "the tables"]
+    makers = feature_makers(
+        np.array(texts + ["he ran the"] * 3, object), TextOptions(language=language)
+    )
+    bags = TextPipeline(makers=makers)([NGRAMS], {"text": tf.constant([*alike, unlike])})[NGRAMS]
+    *same, other = bags.values.numpy()[:, -1]
+    assert len(set(same)) == 1
+    assert other not in same
