@@ -11,9 +11,12 @@ import psutil
 
 
 def hardware() -> str:
-    description = Path("/proc/cpuinfo")
-    named = description.exists() and re.search(r"model name\s*: (.+)", description.read_text())
+    path = Path("/proc/cpuinfo")
+    description = path.read_text() if path.exists() else ""
+    named = re.search(r"model name\s*: (.+)", description)
     processor = named[1] if named else platform.machine()
+    # Encoders train much faster with it.
+    processor += " with bfloat16" * ("avx512_bf16" in description)
     return (
         f"{loky.cpu_count()} cores of {processor}, {psutil.virtual_memory().total / 2**30:.0f} GB"
     )
