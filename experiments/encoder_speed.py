@@ -17,6 +17,7 @@ from a2text.networks.fitting import shuffled_batches
 from a2text.pretrained.fetching import encoder_folder
 from a2text.pretrained.names import DEFAULT_ENCODER
 from a2text.research import Corpus, Fold, Row, corpus_fields
+from a2text.runtime.tensorflow_setup import has_bfloat16
 from a2text.training.member_set import assemble
 from a2text.training.workers import open_workers
 from ensembles.jobs import Job
@@ -68,6 +69,7 @@ def fine_tuning(
             "pytorch.py",
             job="tune",
             threads=1,
+            bfloat16=has_bfloat16(),
             tuned_layers=TUNED_LAYERS,
             batches=[rows.texts[batch].tolist() for batch in batches],
             labels=[rows.targets[batch, 0].tolist() for batch in batches],
@@ -122,7 +124,7 @@ def study(experiment: Experiment) -> None:
         f"The default {EPOCHS} epochs over {len(rows):,} headlines, from raw strings on one core, "
         f"in batches of 32, with the top {TUNED_LAYERS} layers trained. a2text's time includes "
         "tracing its graphs, and its one pass through the frozen layers, which PyTorch runs at "
-        "each step.",
+        "each step. Where the processor has bfloat16, both multiply in it.",
     )
     # Scoring takes as long whatever was learned.
     run = a2text.train(rows.take(np.arange(64)), experiment.work / "run", settings, overwrite=True)

@@ -69,8 +69,12 @@ def reset_keras() -> None:
     config.set_image_data_format("channels_last")
 
 
+def has_bfloat16() -> bool:
+    """Whether the processor has instructions for bfloat16."""
+    features = Path("/proc/cpuinfo")
+    return features.exists() and "avx512_bf16" in features.read_text()
+
+
 def has_fast_bfloat16() -> bool:
     """Whether this process multiplies bfloat16 in hardware. Emulated, it is far slower."""
-    features = Path("/proc/cpuinfo")
-    in_use = os.environ.get(_ONEDNN) == "1" and features.exists()
-    return in_use and "avx512_bf16" in features.read_text()
+    return os.environ.get(_ONEDNN) == "1" and has_bfloat16()

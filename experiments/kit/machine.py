@@ -9,14 +9,13 @@ from pathlib import Path
 import loky
 import psutil
 
+from a2text.runtime.tensorflow_setup import has_bfloat16
+
 
 def hardware() -> str:
-    path = Path("/proc/cpuinfo")
-    description = path.read_text() if path.exists() else ""
-    named = re.search(r"model name\s*: (.+)", description)
-    processor = named[1] if named else platform.machine()
-    # Encoders train much faster with it.
-    processor += " with bfloat16" * ("avx512_bf16" in description)
+    description = Path("/proc/cpuinfo")
+    named = description.exists() and re.search(r"model name\s*: (.+)", description.read_text())
+    processor = (named[1] if named else platform.machine()) + " with bfloat16" * has_bfloat16()
     return (
         f"{loky.cpu_count()} cores of {processor}, {psutil.virtual_memory().total / 2**30:.0f} GB"
     )

@@ -62,7 +62,8 @@ def main(request: dict[str, Any]) -> float:
     )
     started = time.perf_counter()
     for batch, wanted in zip(batches, labels or (), strict=True):
-        logits = model(*tokens(batch))[:, 0]
+        with torch.autocast("cpu", torch.bfloat16, enabled=request["bfloat16"]):
+            logits = model(*tokens(batch))[:, 0].float()
         torch.nn.functional.binary_cross_entropy_with_logits(
             logits, torch.tensor(wanted)
         ).backward()
