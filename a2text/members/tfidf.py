@@ -19,6 +19,9 @@ from a2text.text.fields import Fields
 from a2text.text.vocabulary import Vocabulary
 from ensembles.folds import assign_folds
 
+# A count takes one byte.
+_COUNTS = 256
+
 
 class NgramRegression(BaseMember, ABC):
     """Each family of n-grams has unit length on its own, and is then weighted."""
@@ -105,13 +108,16 @@ class _FamilyScorer:
         self._products = tf.Variable(products.reshape(len(products), -1), trainable=False)
 
     def __call__(self, ngrams: tf.RaggedTensor, counts: tf.RaggedTensor) -> tf.Tensor:
-        distinct, which = tf.unique(ngrams.values)
-        places = tf.gather(self._vocabulary.positions(distinct), which)
-        frequency = 1 + tf.math.log(tf.cast(counts.values, tf.float32))[:, None]
-        row, rows = ngrams.value_rowids(), ngrams.nrows()
+        # Each pair of an n-gram and a count is worked out once, and one op sums them into rows.
+        pairs = tf.cast(ngrams.values, tf.int64) * _COUNTS + tf.cast(counts.values, tf.int64)
+        distinct, which = tf.unique(pairs)
+        places = self._vocabulary.positions(tf.cast(distinct // _COUNTS, tf.int32))
+        frequency = 1 + tf.math.log(tf.cast(distinct % _COUNTS, tf.float32))[:, None]
         squares = tf.gather(self._squares, places) * frequency**2
-        products = tf.gather(self._products, places) * frequency
-        norms = tf.sqrt(tf.math.unsorted_segment_sum(squares, row, rows))
-        sums = tf.math.unsorted_segment_sum(products, row, rows)
+        both = tf.concat([squares, tf.gather(self._products, places) * frequency], 1)
+        totals = tf.sparse.segment_sum(
+            both, which, ngrams.value_rowids(), num_segments=ngrams.nrows()
+        )
+        norms, sums = tf.sqrt(totals[:, : self._folds]), totals[:, self._folds :]
         by_fold = tf.reshape(sums, [-1, self._folds, self._labels])
         return tf.reduce_mean(tf.math.divide_no_nan(by_fold, norms[:, :, None]), 1)

@@ -127,9 +127,13 @@ class BidirectionalLSTM(layers.Layer):
     def call(self, sequence: tf.Tensor, present: tf.Tensor) -> tf.Tensor:
         lengths = tf.cast(tf.reduce_sum(present, [1, 2]), tf.int32)
         by_step = tf.transpose(sequence, [1, 0, 2])
-        forward = self._run(by_step, 0)
-        backward = self._run(tf.reverse_sequence(by_step, lengths, 0, 1), 1)
-        both = tf.concat([forward, tf.reverse_sequence(backward, lengths, 0, 1)], 2)
+        # The same as tf.reverse_sequence, which copies one value at a time.
+        step, row = tf.meshgrid(
+            tf.range(tf.shape(by_step)[0]), tf.range(tf.size(lengths)), indexing="ij"
+        )
+        mirror = tf.stack([tf.where(step < lengths, lengths - 1 - step, step), row], 2)
+        backward = self._run(tf.gather_nd(by_step, mirror), 1)
+        both = tf.concat([self._run(by_step, 0), tf.gather_nd(backward, mirror)], 2)
         return tf.transpose(both, [1, 0, 2])
 
     def _run(self, by_step: tf.Tensor, direction: int) -> tf.Tensor:

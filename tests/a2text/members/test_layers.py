@@ -15,6 +15,16 @@ def test_a_fused_ops_gradient_is_the_true_one(layer):
     np.testing.assert_allclose(exact[0], numeric[0], atol=2e-3)
 
 
+def test_the_backward_lstm_reads_each_row_from_its_own_end():
+    layer, sequence = BidirectionalLSTM(3), tf.random.stateless_normal([2, 5, 3], [0, 0])
+    present = tf.sequence_mask([5, 3], dtype=tf.float32)[:, :, None]
+    layer(sequence, present)
+    layer.kernels[1].assign(layer.kernels[0])
+    backward = layer(sequence, present)[1, :3, 3:]
+    forward = layer(sequence[1:, 2::-1], tf.ones([1, 3, 1]))[0, :, :3]
+    np.testing.assert_allclose(backward, forward[::-1], atol=1e-6)
+
+
 def test_pooling_by_place_ignores_padding():
     # A start marker, the tokens 2 and 5, an end marker and padding.
     sequence = tf.constant([0.0, 2, 5, 0, 99])[None, :, None]
