@@ -19,9 +19,6 @@ from a2text.text.fields import Fields
 from a2text.text.vocabulary import Vocabulary
 from ensembles.folds import assign_folds
 
-# A count takes one byte.
-_COUNTS = 256
-
 
 class NgramRegression(BaseMember, ABC):
     """Each family of n-grams has unit length on its own, and is then weighted."""
@@ -109,10 +106,11 @@ class _FamilyScorer:
 
     def __call__(self, ngrams: tf.RaggedTensor, counts: tf.RaggedTensor) -> tf.Tensor:
         # Each pair of an n-gram and a count is worked out once, and one op sums them into rows.
-        pairs = tf.cast(ngrams.values, tf.int64) * _COUNTS + tf.cast(counts.values, tf.int64)
+        radix = counts.dtype.max + 1
+        pairs = tf.cast(ngrams.values, tf.int64) * radix + tf.cast(counts.values, tf.int64)
         distinct, which = tf.unique(pairs)
-        places = self._vocabulary.positions(tf.cast(distinct // _COUNTS, tf.int32))
-        frequency = 1 + tf.math.log(tf.cast(distinct % _COUNTS, tf.float32))[:, None]
+        places = self._vocabulary.positions(tf.cast(distinct // radix, tf.int32))
+        frequency = 1 + tf.math.log(tf.cast(distinct % radix, tf.float32))[:, None]
         squares = tf.gather(self._squares, places) * frequency**2
         both = tf.concat([squares, tf.gather(self._products, places) * frequency], 1)
         totals = tf.sparse.segment_sum(

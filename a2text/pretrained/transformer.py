@@ -115,21 +115,18 @@ ACTIVATIONS: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
 
 
 def in_chunks(
-    function: Callable[[tf.Tensor], tf.Tensor],
-    lengths: tf.Tensor,
-    width: int,
-    rows: int = _CHUNK_ROWS,
+    function: Callable[[tf.Tensor], tf.Tensor], lengths: tf.Tensor, width: int
 ) -> tf.Tensor:
-    """``function`` of a few ``rows`` of like length at a time, which bounds attention's memory."""
+    """``function`` of a few rows of like length at a time, which bounds attention's memory."""
     order = tf.argsort(lengths, stable=True)
     return tf.while_loop(
         lambda start, _: start < tf.size(order),
         lambda start, results: (
-            start + rows,
+            start + _CHUNK_ROWS,
             tf.tensor_scatter_nd_update(
                 results,
-                order[start : start + rows, None],
-                function(order[start : start + rows]),
+                order[start : start + _CHUNK_ROWS, None],
+                function(order[start : start + _CHUNK_ROWS]),
             ),
         ),
         (0, tf.zeros([tf.size(order), width])),

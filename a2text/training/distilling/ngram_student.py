@@ -17,9 +17,9 @@ from a2text.text.ragged import Ragged
 from a2text.training.distilling.lessons import Lessons
 from a2text.training.distilling.student_features import CONTEXT, NGRAMS
 
-# Half-precision weights in all, so that the model is at most 16 MB however many labels it has.
+# Half-precision weights in all, so that they take at most 16 MB however many labels there are.
 _WEIGHTS = 2**23
-# A larger table is no more accurate, and looking weights up in it takes twice as long.
+# A larger table is hardly more accurate, and is slower to look weights up in.
 _MOST_BUCKETS = 2**20
 # How much the parent's bag and the names' count beside the text's.
 _CONTEXT_SHARES = (0.3, 0.7)

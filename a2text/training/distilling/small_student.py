@@ -29,14 +29,16 @@ from ensembles.tasks import Task
 
 log = logging.getLogger(__name__)
 
-# For the same work, more layers that are narrower keep more of the teacher's accuracy.
+# For the same work, both fewer layers and more keep less of the teacher's accuracy.
 _DEPTH, _ATTENTION_WIDTH, _UNITS, _SAMPLE_ROWS = 6, 192, 384, 400
 _LAYER_RATE, _TOKEN_RATE, _BATCH_SIZE, _EPOCHS, _STEPS = 4e-4, 2e-3, 64, 2, (300, 4000)
 # Softer probabilities keep more of how sure the teacher was.
 _TEMPERATURE = 2.0
 # In log-odds. Further than this from a threshold, the layers seldom overturn the n-grams.
 _MARGIN = 2.0
-_NETWORK, _NETWORK_SHARE = "network/", 0.85
+# Of a hard row's logit. The rest is the n-grams'.
+_NETWORK_SHARE = 0.85
+_NETWORK = "network/"
 
 
 def unsure(probability: tf.Tensor, thresholds: np.ndarray, exclusive: bool) -> tf.Tensor:

@@ -38,11 +38,12 @@ class Student:
         options = TextOptions(
             removed_tags=tuple(settings["removed_tags"]), language=settings["text_language"]
         )
-        self._run, self._name, makers = run, STUDENT, feature_makers(inputs["text"], options)
-        self._member: NgramStudent | SmallStudent = (ngrams := NgramStudent(inputs))
+        ngrams, makers = NgramStudent(inputs), dict(feature_makers(inputs["text"], options))
+        self._member: NgramStudent | SmallStudent = ngrams
         if kind == SMALL:
-            self._name, (self._member, more) = SMALL, SmallStudent.of(run, ngrams)
-            makers = {**makers, **more}
+            self._member, more = SmallStudent.of(run, ngrams)
+            makers |= more
+        self._run, self._name = run, SMALL if kind == SMALL else STUDENT
         self._pipeline = TextPipeline(options, makers)
         self._state: State = {}
 

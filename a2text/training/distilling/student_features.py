@@ -7,10 +7,9 @@ import pandas as pd
 import tensorflow as tf
 
 from a2text.text import tokens as token_ops
-from a2text.text.analysis import MAX_TAGGED_TOKENS, TextAnalysis
-from a2text.text.batching import batches_by_size, row_sizes
+from a2text.text.analysis import MAX_TAGGED_TOKENS
 from a2text.text.context import RowAnalysis
-from a2text.text.fields import FieldMakers
+from a2text.text.fields import FieldMakers, TextPipeline, corpus_fields
 from a2text.text.options import ENGLISH, TextOptions
 from a2text.text.sequences import cut
 from a2text.text.tagger import shared_tagger
@@ -58,20 +57,22 @@ def _forms(words: tf.Tensor) -> _Forms:
 def _word_classes(texts: np.ndarray, options: TextOptions) -> np.ndarray:
     """By hash, the usual class in ``texts`` of each word, and of each suffix for new words.
 
-    In English it is the part of speech, and otherwise the last letter. Looking a word up is many
+    In English it is the part of speech, and otherwise the last byte. Looking a word up is many
     times quicker than tagging it.
     """
-    texts, parts = texts[:: 1 + len(texts) // _MOST_SAMPLED_ROWS], []
-    for rows in batches_by_size(row_sizes({"text": texts}), most_rows=4096, most_size=500_000):
-        normalised = TextAnalysis(tf.constant(texts[rows]), options).normalised
-        tokens = cut(_tokens(normalised), MAX_TAGGED_TOKENS)
+
+    def by_token(rows: RowAnalysis) -> tf.RaggedTensor:
+        tokens = cut(_tokens(rows.normalised), MAX_TAGGED_TOKENS)
         if options.language == ENGLISH:
             kinds = shared_tagger()(tokens).values
         else:
             kinds = _hashes(_ending(tokens.values, 1))
-        forms = _forms(tokens.values)
-        parts.append(np.stack([forms.word, forms.suffix, kinds % _OTHER_CLASSES + 1], 1))
-    met = pd.DataFrame(np.concatenate(parts) % _CLASS_BUCKETS, columns=["word", "suffix", "kind"])
+        forms, kinds = _forms(tokens.values), kinds % _OTHER_CLASSES + 1
+        return tokens.with_values(tf.stack([forms.word, forms.suffix, kinds], 1))
+
+    sample = {"text": texts[:: 1 + len(texts) // _MOST_SAMPLED_ROWS]}
+    found = corpus_fields(["met"], sample, TextPipeline(options, {"met": by_token}))["met"]
+    met = pd.DataFrame(found.values % _CLASS_BUCKETS, columns=["word", "suffix", "kind"])
     classes = np.zeros(_CLASS_BUCKETS, np.uint8)
     # A new word is like the rare ones, so each word counts once towards its suffix.
     for key, counted in (("suffix", met.drop_duplicates()), ("word", met)):

@@ -81,6 +81,7 @@ def test_a_stack_with_an_encoder_is_distilled(tiny_encoder, tmp_path, monkeypatc
     assert Teacher(run, run.rows(), tmp_path).quick.names == ["stats_mlp"]
     student = a2text.distill(run, tmp_path / "student", student="small")
     assert student.metrics["members"]["small"]["accuracy"] > 0.95
+    assert list(student.metrics["members"]) == ["small"]
     np.testing.assert_allclose(
         student.served(student.rows().inputs), student.out_of_fold()["probability"], atol=1e-4
     )
