@@ -14,6 +14,7 @@ _MAX_GAIN = 1.3
 
 def log_loss(logits: np.ndarray, truth: np.ndarray, row_weights: Weights = None) -> float:
     """The cross-entropy of ``logits`` for ``truth``, summed with any ``row_weights``."""
+    # Searches call this in a loop, and scikit-learn's log_loss is some fifty times slower.
     softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
     if row_weights is None:
         return float(softplus.sum() - logits @ truth)
@@ -28,6 +29,7 @@ def fit_logistic(
     A score that works only upside down reflects how the folds were cut, not skill. With one
     column of ``scores`` this is Platt scaling. ``truth`` may hold probabilities.
     """
+    # scikit-learn's LogisticRegression takes neither bounds nor probabilities as targets.
     centre, scale = scores.mean(0), scores.std(0) + 1e-3
     design = np.column_stack([(scores - centre) / scale, np.ones(len(truth))])
     ridge = np.append(np.full(scores.shape[1], _RIDGE), 1e-3)
@@ -43,6 +45,23 @@ def fit_logistic(
     found = minimize(objective, np.zeros(len(ridge)), jac=True, bounds=bounds, method="L-BFGS-B").x
     weights = found[:-1] / scale
     return weights, float(found[-1] - centre @ weights)
+
+
+def calibrate_columns(
+    scores: np.ndarray, truth: np.ndarray, row_weights: Weights = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Fit Platt scaling to each column of scores by itself.
+
+    Args:
+        scores: Raw scores, ``[rows, columns]``.
+        truth: Each row's target, from 0 to 1.
+        row_weights: Each row's weight, or None for equal weights.
+
+    Returns:
+        The slopes and the biases, each ``[columns]``.
+    """
+    fits = [fit_logistic(column[:, None], truth, row_weights) for column in scores.T]
+    return np.array([slope[0] for slope, _ in fits]), np.array([bias for _, bias in fits])
 
 
 def sharpening(within: float, noise: float) -> float:

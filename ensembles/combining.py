@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
-from ensembles.calibration import choose_threshold, fit_logistic, log_loss
+from ensembles.calibration import calibrate_columns, choose_threshold, fit_logistic, log_loss
 from ensembles.weights import Weights, weights_of
 
 _GREEDY_STEPS = 16
@@ -55,9 +55,8 @@ def greedy_stack(
     logits: np.ndarray, truth: np.ndarray, row_weights: Weights = None
 ) -> tuple[np.ndarray, float]:
     """Add calibrated members to an average one at a time, with replacement; then recalibrate."""
-    scalings = [fit_logistic(column[:, None], truth, row_weights) for column in logits.T]
-    slopes = np.array([slope[0] for slope, _ in scalings])
-    calibrated = np.ascontiguousarray((logits * slopes + [bias for _, bias in scalings]).T)
+    slopes, biases = calibrate_columns(logits, truth, row_weights)
+    calibrated = np.ascontiguousarray((logits * slopes + biases).T)
     picks, total = np.zeros(len(slopes)), np.zeros(len(truth))
     best_picks, best_loss = picks, np.inf
     for step in range(1, _GREEDY_STEPS + 1):
@@ -66,9 +65,7 @@ def greedy_stack(
         total += calibrated[np.argmin(losses)]
         if min(losses) < best_loss:
             best_picks, best_loss = picks / step, min(losses)
-    weights = best_picks * slopes
-    scale, bias = fit_logistic((logits @ weights)[:, None], truth, row_weights)
-    return weights * scale[0], bias
+    return _recalibrate(best_picks * slopes, logits, truth, row_weights)
 
 
 def blended_stack(
@@ -78,20 +75,22 @@ def blended_stack(
 
     The regression sees what members add to one another, and the average is far steadier.
     """
-    scalings = [fit_logistic(column[:, None], truth, row_weights) for column in logits.T]
-    chance = log_loss(
-        np.full(len(truth), fit_logistic(logits[:, :0], truth, row_weights)[1]), truth, row_weights
-    )
-    by_skill = np.array(
-        [
-            slope[0] * max(chance - log_loss(column * slope[0] + bias, truth, row_weights), 0) ** 2
-            for column, (slope, bias) in zip(logits.T, scalings, strict=True)
-        ]
-    )
+    slopes, biases = calibrate_columns(logits, truth, row_weights)
+    losses = np.array([log_loss(one, truth, row_weights) for one in (logits * slopes + biases).T])
+    _, base_logit = fit_logistic(logits[:, :0], truth, row_weights)
+    chance = log_loss(np.full(len(truth), base_logit), truth, row_weights)
+    by_skill = slopes * np.maximum(chance - losses, 0) ** 2
     halves = (fit_logistic(logits, truth, row_weights)[0], by_skill)
     weights = sum(half / ((logits @ half).std() + 1e-9) for half in halves)
     shares = weights * logits.std(0)
     weights = np.where(shares >= _NEGLIGIBLE * shares.sum(), weights, 0)
+    return _recalibrate(weights, logits, truth, row_weights)
+
+
+def _recalibrate(
+    weights: np.ndarray, logits: np.ndarray, truth: np.ndarray, row_weights: Weights
+) -> tuple[np.ndarray, float]:
+    """Scale the members' ``weights``, and find a bias, so that the stack is calibrated."""
     scale, bias = fit_logistic((logits @ weights)[:, None], truth, row_weights)
     return weights * scale[0], bias
 
@@ -138,10 +137,8 @@ def fit_combiner(
     if len(rows) > _MAX_ROWS:
         rows = np.random.default_rng(0).choice(rows, _MAX_ROWS, replace=False)
     logits, truth = logits[rows].astype(np.float64), target[rows].astype(np.float64)
-    half, counts = (
-        np.unique(folds[rows], return_inverse=True)[1] % 2 == 1,
-        weights_of(row_weights, rows),
-    )
+    half = np.unique(folds[rows], return_inverse=True)[1] % 2 == 1
+    counts = weights_of(row_weights, rows)
 
     def validation_loss(method: str) -> float:
         loss = 0.0

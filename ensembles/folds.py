@@ -29,6 +29,7 @@ def merge_groups(groupings: Sequence[np.ndarray]) -> np.ndarray:
 
 def assign_folds(targets: np.ndarray, groups: np.ndarray, folds: int, seed: int) -> np.ndarray:
     """Each row's fold. Every class of every label is spread as evenly as whole groups allow."""
+    # StratifiedGroupKFold takes one label only, and is a hundred times slower.
     group_of_row = np.unique(groups, return_inverse=True)[1]
     classes = np.hstack([targets == 1, targets == 0])
     counts = np.stack([np.bincount(group_of_row, weights=column) for column in classes.T], 1)

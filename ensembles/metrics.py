@@ -7,7 +7,9 @@ import numpy as np
 
 from ensembles.weights import Weights, unit_weights, weights_of
 
-# Those that have intervals and tests.
+# Not sklearn.metrics: it takes most of a second to import, and is slower on every call.
+
+# The metrics that have intervals and tests.
 RANKED = ("accuracy", "roc_auc", "precision", "recall", "f1")
 METRICS = (*RANKED, "ece")
 PAIRWISE = "pairwise_accuracy"
@@ -64,6 +66,7 @@ def _binned(truth: np.ndarray, probability: np.ndarray, weights: Weights) -> np.
 
 def reliability(truth: np.ndarray, probability: np.ndarray, weights: Weights = None) -> np.ndarray:
     """The mean ``probability`` in each of some equal-width bins, and the share of ``truth``."""
+    # scikit-learn's calibration_curve takes no weights.
     sums = _binned(truth, probability, weights)
     return sums[1:] / sums[0]
 

@@ -31,12 +31,12 @@ def fit_dense(
     """
     rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(target)))
     if len(np.unique(target[rows])) < 2:
-        return np.zeros(vectors.shape[1], np.float32), float(
-            logit((target[rows].sum() + 1) / (len(rows) + 2))
-        )
+        base_rate = (target[rows].sum() + 1) / (len(rows) + 2)
+        return np.zeros(vectors.shape[1], np.float32), float(logit(base_rate))
     sample = np.concatenate(
         [rows[target[rows] == side][: _MAX_ROWS_TO_TUNE // 2] for side in (0, 1)]
     )
+    # LogisticRegressionCV would fit every inner fold, even once enough rows have been scored.
     losses, scored = np.zeros(len(strengths)), 0
     for part in range(TUNING_PARTS):
         rest, held = sample[inner[sample] != part], sample[inner[sample] == part]

@@ -1,5 +1,6 @@
 """Logistic regression on a TF-IDF matrix, with its strength tuned on inner folds."""
 
+import itertools
 import warnings
 from collections.abc import Sequence
 
@@ -10,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, SGDClassifier
 
 from a2text.features.packed import Matrix
-from ensembles.calibration import fit_logistic, log_loss
+from ensembles.calibration import calibrate_columns, log_loss
 from ensembles.weights import Weights, weights_of
 
 # From noisy labels to clean ones: the inverse strengths of regularisation that are tried.
@@ -33,7 +34,21 @@ def fit_label(
     strengths: Sequence[float] = STRENGTHS,
     row_weights: Weights = None,
 ) -> tuple[np.ndarray, float]:
-    """Tuned and calibrated on inner folds, so that folds agree in scale whatever each chose."""
+    """Fit one label's regression, tuned and calibrated on inner folds.
+
+    Calibration makes the folds agree in scale, whichever strength each chose.
+
+    Args:
+        matrix: TF-IDF values, ``[rows, n-grams]``.
+        target: Each row's 1 or 0, or NaN if it is unknown.
+        inner: Each row's inner fold, below ``TUNING_PARTS``.
+        seed: The seed of the samples and of the solver.
+        strengths: The values of C to try.
+        row_weights: Each row's weight, or None for equal weights.
+
+    Returns:
+        The weights, ``[n-grams]``, and the bias.
+    """
     known = np.isfinite(target)
     scored, scores = np.zeros(0, np.int64), np.zeros((0, len(strengths)))
     for part in range(TUNING_PARTS):
@@ -43,7 +58,7 @@ def fit_label(
         if _rarer(target[sample]) < _MIN_CLASS_TO_TUNE:
             continue
         held = held[:: 1 + len(held) // (2 * _MAX_ROWS_TO_SCORE)]
-        fits = _regressions(matrix, target, sample, strengths, seed, row_weights)
+        fits = _fit_strengths(matrix, target, sample, strengths, seed, row_weights)
         found = matrix[held] @ np.column_stack([w for w, _ in fits]) + [b for _, b in fits]
         scored, scores = np.concatenate([scored, held]), np.vstack([scores, found])
         if len(scored) > _MAX_ROWS_TO_SCORE / 2 or _rarer(target[scored]) >= _ENOUGH_TO_TUNE:
@@ -51,15 +66,11 @@ def fit_label(
     strength, slope, shift = strengths[len(strengths) // 2], 1.0, 0.0
     if _rarer(target[scored]) >= _MIN_CLASS_TO_TUNE:
         truth, counts = target[scored].astype(np.float64), weights_of(row_weights, scored)
-        scalings = [fit_logistic(column[:, None], truth, counts) for column in scores.T]
-        losses = [
-            log_loss(z * a + b, truth, counts) for z, (a, b) in zip(scores.T, scalings, strict=True)
-        ]
-        best = int(np.argmin(losses))
-        strength, slope, shift = strengths[best], float(scalings[best][0][0]), scalings[best][1]
-    weights, bias = _regressions(
-        matrix, target, np.flatnonzero(known), (strength,), seed, row_weights
-    )[0]
+        slopes, shifts = calibrate_columns(scores, truth, counts)
+        best = int(np.argmin([log_loss(z, truth, counts) for z in (scores * slopes + shifts).T]))
+        strength, slope, shift = strengths[best], float(slopes[best]), float(shifts[best])
+    rows = np.flatnonzero(known)
+    ((weights, bias),) = _fit_strengths(matrix, target, rows, [strength], seed, row_weights)
     return slope * weights, slope * bias + shift
 
 
@@ -67,7 +78,7 @@ def _rarer(truth: np.ndarray) -> int:
     return int(min((truth == 1).sum(), (truth == 0).sum()))
 
 
-def _regressions(
+def _fit_strengths(
     matrix: Matrix,
     target: np.ndarray,
     rows: np.ndarray,
@@ -75,9 +86,8 @@ def _regressions(
     seed: int,
     row_weights: Weights,
 ) -> list[tuple[np.ndarray, float]]:
-    """Weights and bias at each strength. N-grams that lean to one class are penalised less."""
-    size, random = np.diff(matrix.indptr)[rows].sum(), np.random.default_rng(seed)
-    pieces = 1 + size // _CHUNK_VALUES
+    """Fit weights and a bias at each strength. N-grams that lean to a class are penalised less."""
+    size, counts = np.diff(matrix.indptr)[rows].sum(), weights_of(row_weights, rows)
     scale = leaning_scale(matrix, target, rows, row_weights)
 
     def scaled(some: np.ndarray) -> sparse.csr_array:
@@ -89,13 +99,13 @@ def _regressions(
         features = scaled(rows)
         # Left to scikit-learn, this conversion would also sort every row.
         features.data = features.data.astype(np.float64)
+        models = [
+            LogisticRegression(C=c, solver="liblinear", dual=True, tol=0.1, random_state=seed)
+            for c in strengths
+        ]
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            models = [
-                LogisticRegression(
-                    C=c, solver="liblinear", dual=True, tol=0.1, random_state=seed
-                ).fit(features, target[rows], weights_of(row_weights, rows))
-                for c in strengths
-            ]
+            for model in models:
+                model.fit(features, target[rows], counts)
     else:
         models = [
             SGDClassifier(
@@ -105,33 +115,26 @@ def _regressions(
         ]
         for model in models:
             # On sparse rows the intercept hardly moves, so it has to start at the base rate.
-            model.set_params(eta0=1e-9).partial_fit(
-                matrix[rows[:1]], target[rows[:1]], classes=[0, 1]
-            )
-            model.intercept_[:] = logit(
-                np.average(target[rows], weights=weights_of(row_weights, rows))
-            )
+            model.set_params(eta0=1e-9).partial_fit(matrix[rows[:1]], target[rows[:1]], [0, 1])
+            model.intercept_[:] = logit(np.average(target[rows], weights=counts))
+        random, pieces = np.random.default_rng(seed), 1 + size // _CHUNK_VALUES
+        epochs = (np.array_split(random.permutation(rows), pieces) for _ in range(_EPOCHS))
         steps = np.linspace(1, 0, _EPOCHS * pieces, endpoint=False)
-        chunks = (
-            c for _ in range(_EPOCHS) for c in np.array_split(random.permutation(rows), pieces)
-        )
-        for step, chunk in zip(steps, chunks, strict=True):
-            features = scaled(chunk)
+        for step, chunk in zip(steps, itertools.chain.from_iterable(epochs), strict=True):
+            features, chunk_weights = scaled(chunk), weights_of(row_weights, chunk)
             for model, strength in zip(models, strengths, strict=True):
                 model.set_params(eta0=step * min(_STEP * strength, _MAX_STEP))
-                model.partial_fit(
-                    features, target[chunk], sample_weight=weights_of(row_weights, chunk)
-                )
+                model.partial_fit(features, target[chunk], sample_weight=chunk_weights)
     return [((m.coef_[0] * scale).astype(np.float32), float(m.intercept_[0])) for m in models]
 
 
 def leaning_scale(
-    matrix: Matrix,
-    target: np.ndarray,
-    rows: np.ndarray,
-    row_weights: Weights = None,
+    matrix: Matrix, target: np.ndarray, rows: np.ndarray, row_weights: Weights = None
 ) -> np.ndarray:
-    """More for each column of ``matrix`` that leans to one class of ``target``, in ``rows``."""
+    """A scale for each column of ``matrix``, larger the more it leans to one class of ``target``.
+
+    Only the given ``rows`` count, each by its share of any ``row_weights``.
+    """
     truth, size = target[rows], np.diff(matrix.indptr)[rows].sum()
     counts, share = np.zeros((2, matrix.shape[1])), (truth.sum() + 1) / (len(truth) + 2)
     for chunk in np.array_split(rows, 1 + size // _CHUNK_VALUES):

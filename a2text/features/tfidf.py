@@ -25,6 +25,7 @@ def tfidf_matrix(
 
     A family is its n-grams, their counts, and the length that its part of each row is given.
     """
+    # TfidfTransformer needs all the counts as one matrix, which a large corpus has no room for.
     sizes = np.sum([ngrams.lengths() for (ngrams, _), _ in families], 0)
     counted = np.arange(len(sizes)) % (1 + sizes.sum() // _MOST_COUNTED) == 0
     frequencies = [_document_frequency(ngrams[counted], max_ngrams) for (ngrams, _), _ in families]
