@@ -19,7 +19,7 @@ _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 _LONGEST_LINE, _LONGEST_WORD = 2**20, 2000
 
 # A word, and its vector as the file has it.
-Entry = tuple[bytes, bytes]
+RawVector = tuple[bytes, bytes]
 
 
 def read_vectors(path: str, wanted: Collection[str], first: int) -> dict[str, np.ndarray]:
@@ -32,9 +32,9 @@ def read_vectors(path: str, wanted: Collection[str], first: int) -> dict[str, np
 
     try:
         with open_bytes(path) as raw, tempfile.TemporaryDirectory() as folder:
-            entries, width, is_binary = _entries(io.BufferedReader(raw, _LONGEST_LINE))  # type: ignore[arg-type]
+            listed, width, is_binary = _open_vectors(io.BufferedReader(raw, _LONGEST_LINE))  # type: ignore[arg-type]
             kept: dict[str, bytes] = {}
-            for spelling, vector in entries:
+            for spelling, vector in listed:
                 word = spelling.decode(errors="replace").lower()
                 if word not in kept and (len(kept) < first or word in wanted):
                     kept[word] = vector
@@ -55,8 +55,8 @@ def read_vectors(path: str, wanted: Collection[str], first: int) -> dict[str, np
     return dict(zip(kept, vectors, strict=True))
 
 
-def _entries(file: io.BufferedReader) -> tuple[Iterator[Entry], int, bool]:
-    """The entries of ``file``, their width, and whether they are binary."""
+def _open_vectors(file: io.BufferedReader) -> tuple[Iterator[RawVector], int, bool]:
+    """The words and vectors in ``file``, their width, and whether they are binary."""
     if file.peek(4).startswith(_FASTTEXT_MODEL):
         raise ValueError("it is a fastText model")
     lines = filter(None, map(bytes.strip, iter(lambda: file.readline(_LONGEST_LINE), b"")))
@@ -64,23 +64,21 @@ def _entries(file: io.BufferedReader) -> tuple[Iterator[Entry], int, bool]:
     if not (header := _HEADER.fullmatch(opening)):
         if not _is_text(opening, width := len(opening.split()) - 1):
             raise ValueError("its first line is not a word and its numbers")
-        return _text_entries(itertools.chain([opening], lines), width, None), width, False
+        return _read_text(itertools.chain([opening], lines), width, None), width, False
     count, width = map(int, header.groups())
     if _is_text(file.peek(_LONGEST_LINE).lstrip().partition(b"\n")[0].strip(), width):
-        return _text_entries(lines, width, count), width, False
-    return _binary_entries(file, width, count), width, True
+        return _read_text(lines, width, count), width, False
+    return _read_binary(file, width, count), width, True
 
 
 def _is_text(line: bytes, width: int) -> bool:
     parts = line.split()
-    return (
-        len(parts) == width + 1 and bool(_NUMBERS.fullmatch(line[len(parts[0]) :]))
-        if line
-        else False
-    )
+    if not parts or len(parts) != width + 1:
+        return False
+    return bool(_NUMBERS.fullmatch(line[len(parts[0]) :]))
 
 
-def _text_entries(lines: Iterator[bytes], width: int, count: int | None) -> Iterator[Entry]:
+def _read_text(lines: Iterator[bytes], width: int, count: int | None) -> Iterator[RawVector]:
     number = 0
     for number, line in enumerate(lines, 1):
         word, _, vector = line.replace(b"\t", b" ").partition(b" ")
@@ -93,7 +91,7 @@ def _text_entries(lines: Iterator[bytes], width: int, count: int | None) -> Iter
         raise ValueError(f"it ends after {number:,} of its {count:,} vectors")
 
 
-def _binary_entries(file: IO[bytes], width: int, count: int) -> Iterator[Entry]:
+def _read_binary(file: IO[bytes], width: int, count: int) -> Iterator[RawVector]:
     for number in range(count):
         letters = itertools.islice(iter(lambda: file.read(1), b" "), _LONGEST_WORD)
         word, vector = b"".join(letters).strip(), file.read(4 * width)

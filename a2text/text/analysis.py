@@ -10,7 +10,6 @@ from a2text.text import tokens as token_ops
 from a2text.text.ngrams import count_ngrams
 from a2text.text.options import ENGLISH, TextOptions
 from a2text.text.sequences import cut
-from a2text.text.signals import token_signals
 from a2text.text.statistics import text_statistics
 from a2text.text.tagger import shared_tagger
 from a2text.text.vocabulary import hashed
@@ -109,7 +108,7 @@ class TextAnalysis:
 
     @cached_property
     def signal_names(self) -> tf.RaggedTensor:
-        fired = tf.gather(token_signals(self._distinct, self._kinds), self._whole.values)
+        fired = tf.gather(token_ops.signals(self._distinct, self._kinds), self._whole.values)
         by_text = tf.RaggedTensor.from_row_splits(
             fired.values, tf.gather(fired.row_splits, self._whole.row_splits), validate=False
         )

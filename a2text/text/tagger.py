@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import importlib.metadata
+import itertools
 import pickle
 from pathlib import Path
 
@@ -79,14 +80,14 @@ class Tagger:
         fixed = np.array([column[tag] for tag in fixed_tags.values()], np.int32)
         self._fixed_tags = _StringTable(list(fixed_tags), fixed, -1)
 
-        self._history_names = [*self.names, *_BEFORE]
-        pairs = [(last, earlier) for last in self._history_names for earlier in self._history_names]
+        self._previous_tags = [*self.names, *_BEFORE]
+        pairs = list(itertools.product(self._previous_tags, repeat=2))
         templates = ("bias", "i-1 tag {0}", "i-2 tag {1}", "i tag+i-2 tag {0} {1}")
-        history = sum(
+        pair_scores = sum(
             self._weights(tf.constant([template.format(*pair) for pair in pairs]))
             for template in templates
         )
-        self._history_scores = tf.Variable(history, trainable=False)
+        self._pair_scores = tf.Variable(pair_scores, trainable=False)
 
     def __call__(self, tokens: tf.RaggedTensor) -> tf.RaggedTensor:
         """Positions in ``names``, one for each token."""
@@ -127,8 +128,8 @@ class Tagger:
         self, tokens: tf.RaggedTensor, scores: tf.Tensor, forms: tf.Tensor, fixed: tf.Tensor
     ) -> tf.Tensor:
         """Tag left to right, all rows at once; a row drops out when it ends."""
-        slots = len(self._history_names)
-        prefixes = tf.constant([f"i-1 tag+i word {name} " for name in self._history_names])
+        slots = len(self._previous_tags)
+        prefixes = tf.constant([f"i-1 tag+i word {name} " for name in self._previous_tags])
 
         def step(
             places: tf.Tensor,
@@ -143,7 +144,7 @@ class Tagger:
             )
             total = (
                 tf.gather(scores, places)
-                + tf.gather(self._history_scores, last * slots + earlier)
+                + tf.gather(self._pair_scores, last * slots + earlier)
                 + self._weights(tf.gather(prefixes, last) + tf.gather(forms, places))
             )
             known = tf.gather(fixed, places)
@@ -152,11 +153,11 @@ class Tagger:
             return places + 1, limits, tag, last, tags
 
         starts = tokens.row_starts()
-        first_history = tf.fill(tf.shape(starts), len(self.names))
+        start_tag = tf.fill(tf.shape(starts), len(self.names))
         return tf.while_loop(
             lambda places, limits, *_: tf.reduce_any(places < limits),
             step,
-            (starts, tokens.row_limits(), first_history, first_history + 1, tf.zeros_like(fixed)),
+            (starts, tokens.row_limits(), start_tag, start_tag + 1, tf.zeros_like(fixed)),
             shape_invariants=(tf.TensorShape([None]),) * 5,
         )[-1]
 

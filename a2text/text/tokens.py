@@ -1,4 +1,4 @@
-"""Normalising and tokenising."""
+"""Normalising and tokenising, and what each token shows by itself."""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -37,6 +37,15 @@ _KIND_PATTERNS = {
     Kind.URL: patterns.URL_TOKEN,
     Kind.EMOTICON: patterns.EMOTICON,
     Kind.EMOJI: patterns.EMOJI,
+}
+_KIND_SIGNALS = {
+    Kind.CAPITALISED: "case Capitalised",
+    Kind.CAPITALS: "case CAPITALS",
+    Kind.STRETCHED: "word stretched",
+    Kind.NUMERAL: "word numeral",
+    Kind.HASHTAG: "word hashtag",
+    Kind.MENTION: "word mention",
+    Kind.URL: "word url",
 }
 
 
@@ -103,3 +112,21 @@ def suffixes(tokens: tf.Tensor) -> tf.Tensor:
     """The last three characters."""
     start = tf.maximum(tf.strings.length(tokens, unit="UTF8_CHAR") - 3, 0)
     return tf.strings.substr(tokens, start, tf.fill(tf.shape(start), 3), unit="UTF8_CHAR")
+
+
+def signals(tokens: tf.Tensor, token_kinds: tf.Tensor) -> tf.RaggedTensor:
+    """The side signals that each of the ``tokens`` fires, given their ``token_kinds``.
+
+    A2Text-Net reads them in place of a tone of voice. Each is named ``"<family> <signal>"``.
+    """
+    names = tf.gather([_KIND_SIGNALS.get(kind, "") for kind in Kind], token_kinds)
+    names = tf.where(token_kinds == Kind.EMOJI, "emoji " + tokens, names)
+    mouth_once = tf.strings.regex_replace(tokens, r"([()])[()]+", r"\1")
+    names = tf.where(token_kinds == Kind.EMOTICON, "emoticon " + mouth_once, names)
+
+    marks = tf.where(token_kinds == Kind.MARK, tokens, "")
+    runs = tf.strings.regex_replace(marks, r"^(?:!+\?|\?+!).*", "?!")
+    runs = tf.strings.substr(runs, 0, 2, unit="UTF8_CHAR")
+    runs = tf.where(tf.strings.length(runs, unit="UTF8_CHAR") == 2, "run " + runs, "")
+    each_mark = tf.strings.regex_replace(marks, ".", "mark \\0\n")
+    return split(names + each_mark + runs, "\n")
