@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from a2text.errors import InputError
-from a2text.files.table import Row, Table
+from a2text.files.table import OPENING_ROWS, Row, Table
 
-_OPENING_ROWS = 20
 # What tf.data gives as the size of a dataset that repeats for ever.
 _INFINITE = -1
 
@@ -80,5 +79,5 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table:
         for number, cells in enumerate(frame.itertuples(index=False, name=None)):
             yield number, [_plain(cell) for cell in cells]
 
-    opening = [cells for _, cells in itertools.islice(rows(), _OPENING_ROWS)]
+    opening = [cells for _, cells in itertools.islice(rows(), OPENING_ROWS)]
     return Table(name, list(frame.columns), rows, opening=opening)

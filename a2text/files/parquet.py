@@ -3,6 +3,7 @@
 import itertools
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
@@ -10,36 +11,33 @@ from pyarrow import parquet
 
 from a2text.errors import InputError
 from a2text.files.archives import DAMAGE, open_bytes
-from a2text.files.table import Row, Table
+from a2text.files.table import OPENING_ROWS, Row, Table
 
-_OPENING_ROWS = 20
+
+@contextmanager
+def _open_parquet(path: str) -> Iterator[parquet.ParquetFile]:
+    try:
+        with open_bytes(path) as content:
+            yield parquet.ParquetFile(content, buffer_size=2**20, pre_buffer=False)
+    except (pa.ArrowException, *DAMAGE) as error:
+        raise InputError(f"{path} is not a readable Parquet file: {error}") from None
 
 
 def read_parquet(path: str) -> Table:
-    """The table in the file at ``path``."""
-
-    def unreadable(error: Exception) -> InputError:
-        return InputError(f"{path} is not a readable Parquet file: {error}")
+    """Read the table in the Parquet file at ``path``."""
 
     def rows(together: int = 2048) -> Iterator[Row]:
-        try:
-            with open_bytes(path) as content:
-                file = parquet.ParquetFile(content, buffer_size=2**20, pre_buffer=False)
-                cells = (
-                    list(row)
-                    for batch in file.iter_batches(together, use_threads=False)
-                    for row in zip(*(column.to_pylist() for column in batch.columns), strict=True)
-                )
-                yield from enumerate(cells, 1)
-        except (pa.ArrowException, *DAMAGE) as error:
-            raise unreadable(error) from None
+        with _open_parquet(path) as file:
+            cells = (
+                list(row)
+                for batch in file.iter_batches(together, use_threads=False)
+                for row in zip(*(column.to_pylist() for column in batch.columns), strict=True)
+            )
+            yield from enumerate(cells, 1)
 
-    try:
-        with open_bytes(path) as content:
-            schema = parquet.read_schema(content)
-    except (pa.ArrowException, *DAMAGE) as error:
-        raise unreadable(error) from None
-    opening = [cells for _, cells in itertools.islice(rows(_OPENING_ROWS), _OPENING_ROWS)]
+    with _open_parquet(path) as file:
+        schema = file.schema_arrow
+    opening = [cells for _, cells in itertools.islice(rows(OPENING_ROWS), OPENING_ROWS)]
     return Table(
         path, schema.names, rows, schema=schema, opening=opening, class_names=_class_names(schema)
     )

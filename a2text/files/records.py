@@ -7,13 +7,12 @@ from typing import Any
 
 from a2text.errors import InputError, listing
 from a2text.files.source import TextSource
-from a2text.files.table import Expected, Row, Table, distinct_names, name_key
+from a2text.files.table import OPENING_ROWS, Expected, Row, Table, distinct_names, name_key
 
 Records = Iterator[tuple[int, dict[str, Any]]]
 
 # The keys under which exports and web services put their rows.
 _WRAPPERS = ("data", "rows", "records", "items", "results", "examples")
-_OPENING_ROWS = 20
 
 
 def opens_with_record(source: TextSource) -> bool:
@@ -119,7 +118,7 @@ def _under_columns(columns: list[Any], rows: list[Any], name: str) -> list[Any]:
 
 def _table(name: str, survey: Records, records: Callable[[], Records]) -> Table:
     columns: dict[str, None] = {}
-    opening = list(itertools.islice(survey, _OPENING_ROWS))
+    opening = list(itertools.islice(survey, OPENING_ROWS))
     for _, record in itertools.chain(opening, survey):
         columns.update(dict.fromkeys(record))
     if not columns:

@@ -11,6 +11,8 @@ from a2text.errors import listing
 # A row's number as a spreadsheet would show it, and one cell per column.
 Row = tuple[int, list[Any]]
 
+# How many rows a reader keeps as a table's opening, where no header has to be found.
+OPENING_ROWS = 20
 _LISTED_ROWS = 10
 
 

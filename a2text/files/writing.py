@@ -17,7 +17,8 @@ from a2text.runtime.terminal import printable
 
 Cells = Iterable[list[Any]]
 
-_TEXT_FORMATS = (".csv", ".tsv", ".txt", "", ".jsonl", ".ndjson", ".json")
+_JSON_FORMATS = (".jsonl", ".ndjson", ".json")
+_TEXT_FORMATS = (".csv", ".tsv", ".txt", "", *_JSON_FORMATS)
 _FORMULA_OPENINGS = ("=", "+", "-", "@")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 
@@ -50,16 +51,19 @@ def write_rows(
     spell = _as_text if verbatim else _inert
     if path is None:
         shown = (lambda cell: printable(spell(cell))) if sys.stdout.isatty() else spell
-        _write_text(sys.stdout, ".csv", columns, rows, shown)
-    elif format_of(path) == ".parquet":
+        _write_delimited(sys.stdout, ",", columns, rows, shown)
+    elif (suffix := format_of(path)) == ".parquet":
         _write_parquet(path, columns, rows, source, added)
-    elif format_of(path) == ".xlsx":
+    elif suffix == ".xlsx":
         _write_workbook(path, columns, rows)
     else:
         opener = COMPRESSIONS.get(path.suffix.lower(), open)
         # JSON can hold half of an emoji, which UTF-8 cannot: it stays an escape.
         with opener(path, "wt", encoding="utf-8", errors="backslashreplace", newline="") as file:
-            _write_text(file, format_of(path), columns, rows, spell)
+            if suffix in _JSON_FORMATS:
+                _write_json(file, columns, rows, by_line=suffix != ".json")
+            else:
+                _write_delimited(file, "\t" if suffix == ".tsv" else ",", columns, rows, spell)
 
 
 def _as_text(cell: Any) -> str:
@@ -75,35 +79,26 @@ def _inert(cell: Any) -> str:
     return "'" + text if risky else text
 
 
-def _write_text(
-    file: IO[str], suffix: str, columns: list[str], rows: Cells, spell: Callable[[Any], str]
+def _write_delimited(
+    file: IO[str], separator: str, columns: list[str], rows: Cells, spell: Callable[[Any], str]
 ) -> None:
-    if suffix not in (".jsonl", ".ndjson", ".json"):
-        dialect: dict[str, Any] = {
-            "delimiter": "\t" if suffix == ".tsv" else ",",
-            "lineterminator": "\n",
-        }
-        plain, quoted = (
-            csv.writer(file, **dialect),
-            csv.writer(file, **dialect, quoting=csv.QUOTE_ALL),
-        )
-        for row in itertools.chain([columns], rows):
-            cells = [spell(cell) for cell in row]
-            # Left unquoted, a lone carriage return would be read as a new row.
-            (quoted if any("\r" in cell for cell in cells) else plain).writerow(cells)
-        return
-    records = (
-        json.dumps(
-            dict(zip(columns, map(_finite, row), strict=True)), ensure_ascii=False, default=str
-        )
-        for row in rows
-    )
-    if suffix == ".json":
-        file.write("[")
-        file.writelines(f"{',' if index else ''}\n{line}" for index, line in enumerate(records))
-        file.write("\n]\n")
+    plain = csv.writer(file, delimiter=separator, lineterminator="\n")
+    quoted = csv.writer(file, plain.dialect, quoting=csv.QUOTE_ALL)
+    for row in itertools.chain([columns], rows):
+        cells = [spell(cell) for cell in row]
+        # Left unquoted, a lone carriage return would be read as a new row.
+        (quoted if any("\r" in cell for cell in cells) else plain).writerow(cells)
+
+
+def _write_json(file: IO[str], columns: list[str], rows: Cells, by_line: bool) -> None:
+    records = (dict(zip(columns, map(_finite, row), strict=True)) for row in rows)
+    lines = (json.dumps(record, ensure_ascii=False, default=str) for record in records)
+    if by_line:
+        file.writelines(line + "\n" for line in lines)
     else:
-        file.writelines(line + "\n" for line in records)
+        file.write("[")
+        file.writelines(f"{',' if index else ''}\n{line}" for index, line in enumerate(lines))
+        file.write("\n]\n")
 
 
 def _finite(cell: Any) -> Any:
