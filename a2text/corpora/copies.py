@@ -124,9 +124,8 @@ def template_rows(texts: WordSets, family: np.ndarray) -> np.ndarray:
     return np.bincount(distinct)[family] > max(_FAMILY_FLOOR, _FAMILY_SHARE * len(distinct))
 
 
-def copy_groups(texts: WordSets, family: np.ndarray | None = None) -> np.ndarray:
+def copy_groups(texts: WordSets, family: np.ndarray) -> np.ndarray:
     """The ``family`` of each row of ``texts``, except that a template ties only its copies."""
-    family = families(texts) if family is None else family
     apart = len(family) + np.unique(texts.keys, return_inverse=True)[1]
     return np.where(template_rows(texts, family), apart, family)
 

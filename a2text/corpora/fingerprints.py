@@ -53,9 +53,8 @@ class Fingerprints:
         found = np.isin(texts.keys, self.keys)
         long_enough, longest = texts.longest_openings()
         found[long_enough[np.isin(longest, self.openings)]] = True
-        found[texts.openings.row_ids()[np.isin(texts.openings.values, self.longest_openings)]] = (
-            True
-        )
+        continues_one = np.isin(texts.openings.values, self.longest_openings)
+        found[texts.openings.row_ids()[continues_one]] = True
         for rows, bands in _bands(texts, np.flatnonzero(~found)) if self.bands.size else ():
             matches = sum(
                 known[np.searchsorted(known, band) % len(known)] == band

@@ -33,6 +33,11 @@ def _lines(files: Files) -> list[str]:
     return [line for file in files for line in Path(file.fetch()).read_text("utf-8").splitlines()]
 
 
+def _label_table(texts: list[str], labels: list[str], column: str) -> Table:
+    rows = [[text, label] for text, label in zip(texts, labels, strict=True)]
+    return Table("", ["text", column], lambda: enumerate(rows, 1), typed=False)
+
+
 def riloff(files: Files, split: str) -> Table:
     """Texts and labels on alternate lines or, in the fourfold copy, in files of their own."""
     if split == "fourfold":
@@ -40,12 +45,7 @@ def riloff(files: Files, split: str) -> Table:
     else:
         lines = _lines(files)
         texts, labels = lines[::2], lines[1::2]
-    return Table(
-        "",
-        ["text", SARCASTIC],
-        lambda: enumerate(map(list, zip(texts, labels, strict=True)), 1),
-        typed=False,
-    )
+    return _label_table(texts, labels, SARCASTIC)
 
 
 def numbered_classes(classes: Sequence[str]) -> Reader:
@@ -56,8 +56,7 @@ def numbered_classes(classes: Sequence[str]) -> Reader:
         texts, numbers = (
             Path(f.fetch()).read_bytes().decode().removesuffix("\n").split("\n") for f in files
         )
-        rows = [[text, classes[int(number)]] for text, number in zip(texts, numbers, strict=True)]
-        return Table("", ["text", "label"], lambda: enumerate(rows, 1), typed=False)
+        return _label_table(texts, [classes[int(number)] for number in numbers], "label")
 
     return read
 

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from a2text.corpora.copies import copy_groups, word_sets
+from a2text.corpora.copies import copy_groups, families, word_sets
 from a2text.corpora.fingerprints import Fingerprints
 from tests import toy
 
@@ -13,7 +13,8 @@ TEXT = "I just love waiting for the bus in the rain"
 
 
 def groups(texts):
-    return copy_groups(word_sets(np.array(texts, object)))
+    sets = word_sets(np.array(texts, object))
+    return copy_groups(sets, families(sets))
 
 
 @pytest.fixture
