@@ -11,7 +11,7 @@ from a2text.report.templates import render
 
 
 @matplotlib.style.context("default")
-def tuning_page(
+def search_page(
     trials: Sequence[Mapping[str, Any]], options: Mapping[str, Any], comparison: Comparison
 ) -> bytes:
     """The page for these ``trials``, the ``options`` that were kept, and the ``comparison``."""
@@ -23,7 +23,7 @@ def tuning_page(
         name: plots.trial_gains(name.rpartition(".")[2], some) for name, some in points.items()
     }
     return render(
-        "tuning.html",
+        "search.html",
         trials=trials,
         options=options,
         comparison=comparison._repr_html_(),

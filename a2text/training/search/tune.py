@@ -1,7 +1,6 @@
 """From a corpus to its best options, with an honest score for them."""
 
 import dataclasses
-import logging
 import os
 import time
 from dataclasses import dataclass
@@ -19,29 +18,25 @@ from a2text.settings import Settings
 from a2text.store import layout
 from a2text.store.layout import Record
 from a2text.store.locking import locked
-from a2text.store.ownership import require_free_folder
-from a2text.store.replacing import replacing_file
 from a2text.training.folding import checked_folds
+from a2text.training.search.folder import BEST, PAGE, RECORD, SearchFolder
 from a2text.training.splits import Data, Splits
 from a2text.training.training import deadline_after, read_request, train
 from a2text.training.workers import keep_workers, open_workers
 
-log = logging.getLogger(__name__)
-
-RECORD, BEST, PAGE = "tune.json", "best.toml", "tune.html"
 _USUAL_TRIALS, _UNTOUCHED_PARTS = 30, 5
 # Saving the best run and scoring both, as a share of the time that the first took to train.
 _CLOSING_SHARE = 0.55
 
 
 @dataclass(frozen=True)
-class Tuning:
+class SearchResult:
     """What a search found.
 
     Attributes:
         config: The path of ``best.toml``.
-        options: Those that were changed, by ``member.option``.
-        trials: Each one's ``member``, ``options`` and ``gain``, and whether it was ``pruned``.
+        options: The options that were changed, by ``member.option``.
+        trials: Each trial's ``member``, ``options`` and ``gain``, and whether it was ``pruned``.
         comparison: The runs ``defaults`` and ``best``, on rows that the search never saw.
     """
 
@@ -66,7 +61,7 @@ def tune(
     started: float | None = None,
     overwrite: bool = False,
     progress: bool = False,
-) -> Tuning:
+) -> SearchResult:
     """Search for better options, going on from any search in ``out``.
 
     Args:
@@ -106,57 +101,43 @@ def _tune(
     deadline: float | None,
     overwrite: bool,
     work: Record,
-) -> Tuning:
+) -> SearchResult:
     searched, untouched = _set_aside(splits, settings.seed)
     request = {"settings": settings.describe(), "data": [searched.digest(), untouched.digest()]}
     request = layout.parse_record(layout.json_bytes(request)) or {}
-    earlier = layout.read_record(out / RECORD) or {}
-    require_free_folder(out, "request" in earlier, "a search")
-    if earlier.get("request", request) != request and not overwrite:
-        raise InputError(
-            f"The search in {out} has other data or settings. "
-            "Choose another folder, or use --overwrite."
-        )
-    is_resumed = earlier.get("request") == request and "seconds" in earlier
-    is_resumed &= not (overwrite and "comparison" in earlier)
+    folder = SearchFolder(out)
+    earlier = folder.earlier_record(request, overwrite)
+    is_resumed = "seconds" in earlier and not (overwrite and "comparison" in earlier)
+    seconds = earlier.get("seconds", 0)
 
     with locked(out), keep_workers(work["jobs"]):
-        record: Record = (
-            {"request": request, "seconds": earlier["seconds"]}
-            if is_resumed
-            else {"request": request}
-        )
-        _write(out / RECORD, layout.json_bytes(record))
+        # A record has its "seconds" only once the journal's trials are those of its request.
+        record: Record = {"request": request} | ({"seconds": seconds} if is_resumed else {})
+        folder.write_record(record)
         began = time.time()
         base = train(searched, out / "defaults", settings, overwrite=not is_resumed, **work)
         import_tensorflow()
-        from a2text.report.tuning import tuning_page
-        from a2text.training.tuning.search import JOURNAL, search
+        from a2text.report.search import search_page
+        from a2text.training.search.study import run_trials
 
         if not is_resumed:
-            for name in (JOURNAL, "[0-9]*.npz"):
-                for file in (out / "search").glob(name):
-                    file.unlink()
-            _write(
-                out / RECORD, layout.json_bytes(record := record | {"seconds": time.time() - began})
-            )
-        stop = deadline and deadline - _CLOSING_SHARE * record["seconds"]
+            folder.forget_trials()
+            # A training that reuses folds is quicker than the one that made them.
+            record["seconds"] = seconds = max(seconds, time.time() - began)
+            folder.write_record(record)
+        stop = deadline and deadline - _CLOSING_SHARE * seconds
         with open_workers(work["jobs"], work["scheduler"]) as workers:
-            found = search(out / "search", base, searched, settings, workers, trials, stop)
+            found = run_trials(folder, base, searched, settings, workers, trials, stop)
 
         # From the first run's folds, so that only the members with new options are trained.
         base.copy_to(out / "best", overwrite=True)
-        best = train(
-            searched,
-            out / "best",
-            dataclasses.replace(settings, set=settings.set | found.options),
-            **work,
-        )
+        tuned = dataclasses.replace(settings, set=settings.set | found.options)
+        best = train(searched, out / "best", tuned, overwrite=True, **work)
         comparison = compare({"defaults": base, "best": best}, untouched)
-        _write(out / BEST, _best_config(best, splits.corpus, settings))
-        _write(out / PAGE, tuning_page(found.trials, found.options, comparison))
-        _write(out / RECORD, layout.json_bytes(record | vars(found) | {"comparison": comparison}))
-    return Tuning(out / BEST, found.options, found.trials, comparison)
+        folder.write(BEST, _best_config(best, splits.corpus, settings))
+        folder.write(PAGE, search_page(found.trials, found.options, comparison))
+        folder.write(RECORD, layout.json_bytes(record | vars(found) | {"comparison": comparison}))
+    return SearchResult(out / BEST, found.options, found.trials, comparison)
 
 
 def _set_aside(splits: Splits, seed: int) -> tuple[Corpus, Corpus]:
@@ -175,8 +156,3 @@ def _best_config(best: Run, corpus: Corpus, settings: Settings) -> bytes:
         member, _, option = key.partition(".")
         by_member.setdefault(member, {})[option] = value
     return config_bytes(corpus.reading | settings.describe(), by_member)
-
-
-def _write(path: Path, content: bytes) -> None:
-    with replacing_file(path) as partial:
-        partial.write_bytes(content)

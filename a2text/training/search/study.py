@@ -1,11 +1,10 @@
-"""The search: each trial trains one member with other options, beside the others as they were."""
+"""The Optuna study: each trial retrains one member with other options, and scores the stack."""
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
@@ -19,18 +18,17 @@ from a2text.inference.run import Run
 from a2text.members.options import Search, note_of
 from a2text.members.registry import MEMBERS
 from a2text.settings import Settings
-from a2text.store.layout import Record, array_bytes, parse_arrays
-from a2text.store.replacing import replacing_file
+from a2text.store.layout import Record
 from a2text.training.folding import combiner_parts
 from a2text.training.out_of_fold import OutOfFold
 from a2text.training.recorded import recorded_members
+from a2text.training.search.folder import SearchFolder
 from ensembles.jobs import Workers
 from ensembles.significance import share_estimate
 from ensembles.weights import weights_of
 
 log = logging.getLogger(__name__)
 
-JOURNAL = "trials.log"
 _ENDED = (TrialState.COMPLETE, TrialState.PRUNED)
 _FIRST_FOLDS, _RANDOM_TRIALS = 2, 4
 
@@ -43,8 +41,8 @@ class Found:
     options: Record
 
 
-def search(
-    folder: Path,
+def run_trials(
+    folder: SearchFolder,
     base: Run,
     corpus: Corpus,
     settings: Settings,
@@ -52,22 +50,35 @@ def search(
     trials: int | None,
     deadline: float | None,
 ) -> Found:
-    """Go on with the search in ``folder`` for options that beat ``base``, a run on ``corpus``.
+    """Start or resume the search in ``folder`` for options that beat the run ``base``.
 
-    It ends with so many ``trials`` in all, or in time to train the winners by the ``deadline``.
-    Options in the ``set`` of ``settings`` stay as they are.
+    It stops when ``trials`` have ended, counting earlier ones, or in time to train the best
+    options by the ``deadline``. Options in the ``set`` of ``settings`` are not searched.
     """
     spaces = {name: _space(name, settings) for name in base.stack["members"]}
     spaces = {name: space for name, space in spaces.items() if space}
     if not spaces:
         raise InputError("These members have no options to search. Add others with --members.")
-    folder.mkdir(exist_ok=True)
-    # The folder is locked already, so Optuna's own lock can only be a killed process's.
-    (folder / f"{JOURNAL}.lock").unlink(missing_ok=True)
+    journal = folder.repair_journal()
     judge = _Judge(base, corpus)
     members = recorded_members(base, list(spaces), corpus)
-    with _quiet(), closing(OutOfFold(folder, corpus, judge.folds, members)) as work:
-        storage = JournalStorage(JournalFileBackend(str(folder / JOURNAL)))
+    with _quiet(), closing(OutOfFold(folder.work, corpus, judge.folds, members)) as work:
+
+        def use_options(name: str, options: Record) -> None:
+            own = {key.removeprefix(f"{name}."): value for key, value in options.items()}
+            work.replace(name, members.members[name].with_options(**own))  # type: ignore[union-attr]
+
+        def trial_logits(record: Record) -> np.ndarray:
+            number, name = record["number"], record["member"]
+            if (logits := folder.read_logits(number, name)) is None:
+                log.info("Trial %d, %s: its scores are lost, so it trains again.", number + 1, name)
+                use_options(name, record["options"])
+                work.train(work.missing([name]), workers, False)
+                logits = work.logits(name, work.states(name))
+                folder.write_logits(number, name, logits)
+            return logits
+
+        storage = JournalStorage(JournalFileBackend(str(journal)))
         pruner = optuna.pruners.MedianPruner(n_startup_trials=0, n_min_trials=2)
         study = optuna.create_study(
             storage=storage,
@@ -90,15 +101,11 @@ def search(
                 multivariate=False,
             )
             trial = study.ask()
-            options = {
-                option: _suggest(trial, f"{name}.{option}", hint)
-                for option, hint in spaces[name].items()
-            }
-            work.replace(name, members.members[name].with_options(**options))  # type: ignore[union-attr]
-            if not _try(trial, name, work, workers, judge, stop, folder):
+            use_options(name, {key: _suggest(trial, key, x) for key, x in spaces[name].items()})
+            if not _run_trial(trial, name, work, workers, judge, stop, folder):
                 break
         records = [_record(trial) for trial in study.get_trials(states=_ENDED)]
-    return Found(records, _worth_keeping(records, judge, folder))
+        return Found(records, _choose_options(records, judge, trial_logits))
 
 
 @contextmanager
@@ -112,8 +119,9 @@ def _quiet() -> Iterator[None]:
 
 
 def _space(name: str, settings: Settings) -> dict[str, Any]:
+    """The type hints of the options to search for the member ``name``, by ``member.option``."""
     return {
-        option: hint
+        f"{name}.{option}": hint
         for option, hint in MEMBERS[name].load().option_types().items()
         if note_of(hint, Search) and f"{name}.{option}" not in settings.set
     }
@@ -162,14 +170,14 @@ class _Judge:
         return task.row_losses(targets, task.combine(combiners, logits))
 
 
-def _try(
+def _run_trial(
     trial: optuna.Trial,
     name: str,
     work: OutOfFold,
     workers: Workers,
     judge: _Judge,
     stop: float | None,
-    folder: Path,
+    folder: SearchFolder,
 ) -> bool:
     """Train and judge the member ``name``. False if the time ran out first."""
     started, folds = time.time(), judge.folds.max() + 1
@@ -190,8 +198,7 @@ def _try(
                 log.info("Trial %d, %s: pruned.", trial.number + 1, name)
                 trial.study.tell(trial, state=TrialState.PRUNED)
                 return True
-    with replacing_file(folder / f"{trial.number}.npz") as partial:
-        partial.write_bytes(array_bytes({name: logits}))
+    folder.write_logits(trial.number, name, logits)
     log.info("Trial %d, %s: the loss falls by %+.4f.", trial.number + 1, name, gain)
     trial.study.tell(trial, gain)
     return True
@@ -208,7 +215,7 @@ def _record(trial: optuna.trial.FrozenTrial) -> Record:
 
 
 def _seconds_to_train(ended: list[optuna.trial.FrozenTrial]) -> float:
-    """For the best trial of each member that has a gain."""
+    """The seconds needed to train the best trial of each member that has a gain."""
     gainers = sorted(
         (one for one in ended if one.state == TrialState.COMPLETE), key=lambda one: one.values
     )
@@ -219,14 +226,16 @@ def _seconds_to_train(ended: list[optuna.trial.FrozenTrial]) -> float:
     )
 
 
-def _worth_keeping(trials: list[Record], judge: _Judge, folder: Path) -> Record:
-    """Each member's best options, if they add more than their standard error to those before."""
+def _choose_options(
+    trials: list[Record], judge: _Judge, trial_logits: Callable[[Record], np.ndarray]
+) -> Record:
+    """Each member's best options, if their gain over those kept so far beats its error."""
     options: Record = {}
     kept: dict[str, np.ndarray] = {}
     ranked = sorted((one for one in trials if not one["pruned"]), key=lambda one: one["gain"])
     best = {trial["member"]: trial for trial in ranked}
     for trial in sorted(best.values(), key=lambda one: -one["gain"]):
-        logits = kept | parse_arrays((folder / f"{trial['number']}.npz").read_bytes())
+        logits = kept | {trial["member"]: trial_logits(trial)}
         gain, error = judge.gain(logits, kept, judge.judged)
         if gain > max(error, 1e-4):
             kept, options = logits, options | trial["options"]
