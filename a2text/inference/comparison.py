@@ -19,6 +19,7 @@ from ensembles.folds import merge_groups
 from ensembles.metrics import RANKED
 from ensembles.seeds import difference, holm, over_seeds
 from ensembles.significance import Estimate
+from ensembles.weights import Weights, unit_weights
 
 # Each metric's estimate for each seed of one run.
 Seeds = list[dict[str, Estimate]]
@@ -26,11 +27,16 @@ Seeds = list[dict[str, Estimate]]
 
 @dataclass(frozen=True)
 class _Measured:
+    """The estimates of each run, and the rows that they were measured on."""
+
     by_run: dict[str, Seeds]
     groups: np.ndarray
     rows: int
-    # What the rows are, and how many more were left out because some run was trained on them.
+    # "out-of-fold", "dev" or "unseen".
     kind: str
+    # Where the rows' weights came from, as ``Comparison`` describes.
+    weights: str
+    # The rows that were left out because some run was trained on them.
     seen_rows: int = 0
 
 
@@ -41,6 +47,10 @@ def compare(
     metric: str | None = None,
 ) -> Comparison:
     """Compare runs with intervals and paired tests, counting their seeds where they have several.
+
+    Every run is scored on the same rows with the same weights, whatever the order of ``runs``.
+    The weights are those of ``data``. Without it, they are the runs' own if all runs have the
+    same, and otherwise each row counts once.
 
     Args:
         runs: Runs, fitted estimators or folders: a list, or a dict by the names to show.
@@ -53,9 +63,14 @@ def compare(
 
     >>> print(compare(["runs/default", "runs/tuned"]).latex())
     """
+    columns = columns or Columns()
+    if (columns.weight or columns.group) and (data is None or isinstance(data, Corpus)):
+        raise InputError("--weight and --group name columns of a table. Give one with --data.")
     named = {name: [run, *run.other_seeds()] for name, run in _named(runs).items()}
-    first = next(iter(named.values()))[0]
-    metric = metric or first.task.main_metric
+    task, *other_tasks = {seeds[0].task.name: seeds[0].task for seeds in named.values()}.values()
+    if other_tasks:
+        raise InputError("Only some of these runs were trained with --multiclass.")
+    metric = metric or task.main_metric
     require_choice("metric", metric, RANKED)
     found = _out_of_fold(named) if data is None else _on_data(named, data, columns)
     if not all(map(all, found.by_run.values())):
@@ -85,6 +100,8 @@ def compare(
         on=found.kind,
         rows=found.rows,
         seen_rows=found.seen_rows,
+        weights=found.weights,
+        weight_column=columns.weight if found.weights == "data" else None,
         metric=metric,
         runs=[{"name": n, "seeds": seeds[n]} | {m: scores(n, m) for m in RANKED} for n in named],
         tests=[
@@ -109,60 +126,80 @@ def _named(runs: Sequence[RunLike] | Mapping[str, RunLike]) -> dict[str, Run]:
 
 
 def _out_of_fold(named: Mapping[str, list[Run]]) -> _Measured:
-    (first_name, (first, *_)), *_ = named.items()
+    """Measure the runs on their own held-out rows, which must be the same for all."""
     advice = "Give labelled rows to compare them on with --data."
     for name, (run, *_) in named.items():
         if run.description["data"]["sha256"] is None:
             raise InputError(f"{name} has no out-of-fold rows of its own. {advice}")
     arrays = {name: [run.out_of_fold() for run in seeds] for name, seeds in named.items()}
-    shared = arrays[first_name][0]
-    for name, (run, *_) in named.items():
+    own = {name: seeds[0] for name, seeds in arrays.items()}
+    for a, b in itertools.combinations(named, 2):
         # The profiles stand for the texts, since the data's digest also covers the context.
-        profiles = [one.description["data"].get("profiles") for one in (run, first)]
+        profiles = [named[name][0].description["data"].get("profiles") for name in (a, b)]
         same_texts = None in profiles or profiles[0] == profiles[1]
-        same_labels = np.array_equal(arrays[name][0]["targets"], shared["targets"], equal_nan=True)
+        same_labels = np.array_equal(own[a]["targets"], own[b]["targets"], equal_nan=True)
         if not (same_texts and same_labels):
-            raise InputError(f"{first_name} and {name} were not scored on the same rows. {advice}")
+            raise InputError(f"{a} and {b} were not scored on the same rows. {advice}")
+    targets = next(iter(own.values()))["targets"]
+    scored = np.asarray(np.isfinite(targets).any(1))
+    weights, source = _shared_weights([one.get("weight") for one in own.values()], scored, "runs")
     by_run = {
         name: [
-            first.task.estimates(
-                shared["targets"], x["probability"], x["decision"], shared.get("weight")
-            )
+            named[name][0].task.estimates(targets, x["probability"], x["decision"], weights)
             for x in seeds
         ]
         for name, seeds in arrays.items()
     }
-    groups = merge_groups([seeds[0]["group"] for seeds in arrays.values()])
-    kind = "dev" if "dev" in first.metrics else "out-of-fold"
-    return _Measured(by_run, groups, int(np.isfinite(shared["targets"]).any(1).sum()), kind)
+    groups = merge_groups([one["group"] for one in own.values()])
+    kinds = {"dev" if "dev" in seeds[0].metrics else "out-of-fold" for seeds in named.values()}
+    return _Measured(by_run, groups, int(scored.sum()), " or ".join(sorted(kinds)), source)
 
 
-def _on_data(
-    named: Mapping[str, list[Run]], data: Source | Corpus, columns: Columns | None
-) -> _Measured:
-    # Each run finds its own context in the file, which is read once for all that agree.
+def _on_data(named: Mapping[str, list[Run]], data: Source | Corpus, columns: Columns) -> _Measured:
+    """Measure the runs on the rows of ``data`` that none of them was trained on."""
+    # Each run finds its own text and context in the file, which is read once for all that agree.
     corpora: dict[str, Corpus] = {}
-    read = {}
+    read, seen_by_run = {}, []
     for name, (run, *_) in named.items():
         key = repr((run.columns, run.labels))
         read[name] = corpora[key] = corpora.get(key) or load_for(run, data, columns)
         run.note_missing_context(read[name].inputs)
-    (first_name, first), *_ = read.items()
-    seen = np.zeros(len(first), bool)
-    for name, corpus in read.items():
-        if not np.array_equal(corpus.targets, first.targets, equal_nan=True):
-            raise InputError(f"{first_name} and {name} do not have the same labels and classes.")
-        if (trained_on := named[name][0].fingerprints()) is None:
+        if (trained_on := run.fingerprints()) is None:
             raise InputError(
                 f"{name} no longer knows its training rows, so they cannot be left out."
             )
-        seen |= trained_on.seen(first.word_sets)
-    targets = np.where(seen[:, None], np.nan, first.scored_targets)
+        seen_by_run.append(trained_on.seen(read[name].word_sets))
+    for (a, one), (b, other) in itertools.pairwise(read.items()):
+        if not one.origins["row"].equals(other.origins["row"]):
+            raise InputError(f"{a} and {b} do not find texts and labels in the same rows.")
+        if not np.array_equal(one.scored_targets, other.scored_targets, equal_nan=True):
+            raise InputError(f"{a} and {b} do not have the same labels and classes.")
+    seen = np.logical_or.reduce(seen_by_run)
+    targets = np.where(seen[:, None], np.nan, next(iter(read.values())).scored_targets)
+    scored = np.asarray(np.isfinite(targets).any(1))
+    weights, source = _shared_weights([one.weights for one in read.values()], scored, "data")
 
     def measure(run: Run, corpus: Corpus) -> dict[str, Estimate]:
         probability = run.served(corpus.inputs)
-        return run.task.estimates(targets, probability, run.decide(probability), first.weights)
+        return run.task.estimates(targets, probability, run.decide(probability), weights)
 
     by_run = {name: [measure(run, read[name]) for run in seeds] for name, seeds in named.items()}
-    rows = int(np.isfinite(targets).any(1).sum())
-    return _Measured(by_run, first.groups, rows, "unseen", int(seen.sum()))
+    groups = merge_groups([one.groups for one in read.values()])
+    return _Measured(by_run, groups, int(scored.sum()), "unseen", source, int(seen.sum()))
+
+
+def _shared_weights(
+    each: Sequence[Weights], scored: np.ndarray, source: str
+) -> tuple[Weights, str]:
+    """The weights that all runs give the ``scored`` rows, in any unit, and their ``source``.
+
+    Without such weights it returns None, with "none" if no run has any and "differing" otherwise.
+    """
+    scaled = np.array([unit_weights(x if x is None else x[scored], scored.sum()) for x in each])
+    if np.allclose(scaled, 1):
+        return None, "none"
+    if not np.allclose(scaled.min(0), scaled.max(0), atol=0):
+        return None, "differing"
+    weights = np.ones(len(scored))
+    weights[scored] = scaled.max(0)
+    return weights, source

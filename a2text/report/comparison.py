@@ -7,9 +7,21 @@ from a2text.files import markup
 from a2text.files.markup import Row, with_margin
 from ensembles.metrics import RANKED
 
+_WEIGHT_NOTES = {
+    "none": "Each row counts once.",
+    "differing": "Each row counts once, since the runs' weights differ. "
+    "To weight the rows, give --data and --weight.",
+    "runs": "Rows count by the weights that all the runs were trained with.",
+    "data": "Rows count by the data's weights{column}.",
+}
+
 
 class Comparison(dict[str, Any]):
-    """The ``runs`` with their scores, and the ``tests`` of each pair. It prints as a table."""
+    """The ``runs`` with their scores, and the ``tests`` of each pair. It prints as a table.
+
+    ``weights`` says how the rows count: by the weights of the "runs", by those of the "data" (in
+    its ``weight_column``), or once each, because there are "none" or they are "differing".
+    """
 
     def rows(self) -> list[Row]:
         """A row for each run, with its difference from the first and its tests against each."""
@@ -33,8 +45,10 @@ class Comparison(dict[str, Any]):
         """What the table's figures do and do not count."""
         count = len(self["tests"])
         corrected = f", corrected for {count} comparisons by Holm's method" * (count > 1)
+        column = f", in the column {self['weight_column']!r}" if self["weight_column"] else ""
         notes = [
             f"Scores on {self['rows']:,} {self['on']} rows; ± is half of the 95% interval.",
+            _WEIGHT_NOTES[self["weights"]].format(column=column),
             f"The difference is in {self['metric']}, from the first run. "
             f"p is its paired test{corrected}.",
         ]
