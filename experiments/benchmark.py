@@ -72,7 +72,7 @@ def loss_without(run: a2text.Run, member: str) -> Row:
 
 def compare(experiment: Experiment, name: str, corpus: Corpus) -> list[Row]:
     rivals, own = baselines(experiment.quick), bool(experiment.options.data)
-    run = experiment.run(f"own-{corpus.digest()[:12]}" if own else name, corpus, models=rivals)
+    run = experiment.run("own" if own else name, corpus, models=rivals)
     arrays, members = run.out_of_fold(), run.stack["members"]
     known = np.isfinite(arrays["targets"][:, 0])
     truth, groups = arrays["targets"][known, 0] == 1, arrays["group"][known]

@@ -1,6 +1,7 @@
 """Do Doc2Vec clusters separate sarcasm? Then TF-IDF on the comment and its parent."""
 
-import joblib
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from gensim.models.doc2vec import Doc2Vec, TaggedDocument
@@ -28,18 +29,19 @@ EXAMPLES = (
 )
 
 
-def comment_vectors(words: list[list[int]], seed: int) -> np.ndarray:
+def save_vectors(folder: Path, corpus: Corpus, seed: int) -> None:
+    """Write each comment's centred Doc2Vec vector to ``vectors.npy`` in ``folder``."""
+    words = [row.tolist() for row in research.corpus_fields(["words"], corpus.inputs)["words"]]
     documents = [TaggedDocument(row, [number]) for number, row in enumerate(words)]
     model = Doc2Vec(
         documents, vector_size=WIDTH, dm=0, min_count=2, epochs=EPOCHS, workers=1, seed=seed
     )
-    return model.dv.vectors - model.dv.vectors.mean(0)
+    np.save(folder / "vectors.npy", model.dv.vectors - model.dv.vectors.mean(0))
 
 
 def cluster(experiment: Experiment, corpus: Corpus) -> None:
-    words = [row.tolist() for row in research.corpus_fields(["words"], corpus.inputs)["words"]]
-    kept = joblib.Memory(experiment.work, verbose=0).cache(comment_vectors)
-    vectors, truth = kept(words, experiment.seed), corpus.targets[:, 0]
+    kept = experiment.cache.once("vectors", save_vectors, corpus, experiment.seed)
+    vectors, truth = np.load(kept.folder / "vectors.npy"), corpus.targets[:, 0]
     figure = Figure((9, 3), layout="constrained")
     agreement: list[Row] = []
     mix: list[Row] = [{"cluster": number + 1} for number in range(CLUSTERS)]

@@ -127,7 +127,8 @@ def study(experiment: Experiment) -> None:
         "each step. Where the processor has bfloat16, both multiply in it.",
     )
     # Scoring takes as long whatever was learned.
-    run = a2text.train(rows.take(np.arange(64)), experiment.work / "run", settings, overwrite=True)
+    few = rows.take(np.arange(64))
+    run = a2text.train(few, experiment.cache.folder("run", few, settings), settings)
     texts = corpus.texts[-SCORED_ROWS:].tolist()
     experiment.table(
         "Scoring",

@@ -1,7 +1,7 @@
 """What the default preset gains from its probe, and whether its stack holds up, on few rows."""
 
 import dataclasses
-import functools
+from typing import Any
 
 import numpy as np
 
@@ -31,15 +31,16 @@ def measure(experiment: Experiment, name: str, size: int, seed: int) -> Row:
     # The ready model has learned from these corpora, so it would flatter the result.
     changes: Row = {"preset": "default", "from_run": "none"}
     changes = {"members": ("tfidf", "stats_mlp")} if experiment.quick else changes
-    run = a2text.train(
-        training, experiment.work / f"{name}-{size}", dataclasses.replace(settings, **changes)
-    )
+
+    def train(**changes: Any) -> a2text.Run:
+        own = dataclasses.replace(settings, **changes)
+        return a2text.train(training, experiment.cache.folder(f"{name} {size}", training, own), own)
+
+    run = train(**changes)
     truth, stack = held.targets[:, 0] == 1, run.probabilities(held.inputs)[:, 0]
     members = {m: p[:, 0] for m, p in run.member_probabilities(held.inputs).items()}
     if "tfidf" not in members:
-        alone = dataclasses.replace(settings, members="tfidf")
-        linear = a2text.train(training, experiment.work / f"{name}-{size}-tfidf", alone)
-        members["tfidf"] = linear.member_probabilities(held.inputs)["tfidf"][:, 0]
+        members["tfidf"] = train(members="tfidf").member_probabilities(held.inputs)["tfidf"][:, 0]
     aucs = {member: roc_auc(truth, scores) or 0.5 for member, scores in members.items()}
     return {
         "corpus": name,
@@ -56,7 +57,7 @@ def measure(experiment: Experiment, name: str, size: int, seed: int) -> Row:
 
 def study(experiment: Experiment) -> None:
     rows = [
-        experiment.once(f"{name}-{size}", functools.partial(measure, experiment, name, size, seed))
+        measure(experiment, name, size, seed)
         for seed, (name, sizes) in enumerate(
             ({"reddit": (100,)} if experiment.quick else SIZES).items(), experiment.seed
         )

@@ -15,10 +15,12 @@ from a2text.inference.suggesting import choose_rows
 from a2text.members import probe
 from a2text.members.base import Setup
 from a2text.members.starts import Start
+from a2text.pretrained.fetching import encoder_folder
 from a2text.pretrained.names import DEFAULT_ENCODER
 from a2text.research import Corpus, Fold, Row
 from a2text.store import general_file, layout
 from a2text.store.general_file import GeneralFile
+from a2text.store.replacing import replacing_file
 from a2text.text.fields import TextPipeline, corpus_fields
 from a2text.training.workers import open_workers
 from ensembles.jobs import Job
@@ -118,15 +120,16 @@ def study(experiment: Experiment) -> None:
         rest = mix.take(~mix.origins["source"].isin(sources).to_numpy())
         trials = {n: general_model.sample(experiment.corpus(n), TRIAL_ROWS, seed) for n in names}
         plans[f"without {sources[0]}"] = rest, trials
-    saved = {key: experiment.work / f"{key}.npz" for key in plans}
-    jobs = [
-        Job(key, key, build, (encoder, corpus, seed, trials, key == "shipped"))
-        for key, (corpus, trials) in plans.items()
-        if not saved[key].exists()
-    ]
+    saved, jobs = {}, []
+    for key, (corpus, trials) in plans.items():
+        inputs = (encoder, corpus, seed, trials, key == "shipped")
+        saved[key] = experiment.cache.folder(key, encoder_folder(encoder), *inputs) / "arrays.npz"
+        if not saved[key].exists():
+            jobs.append(Job(key, key, build, inputs))
     with open_workers(experiment.options.jobs) as workers:
         for key, arrays in workers.run(jobs):
-            saved[key].write_bytes(layout.array_bytes(arrays))
+            with replacing_file(saved[key]) as partial:
+                partial.write_bytes(layout.array_bytes(arrays))
 
     start = Start.public(encoder)
     whole, *_ = built = [layout.parse_arrays(path.read_bytes()) for path in saved.values()]

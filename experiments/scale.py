@@ -1,6 +1,5 @@
 """Time and memory as corpora grow: training, predicting, and a quarter of a million authors."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -25,19 +24,25 @@ def grown(corpus: Corpus, rows: int, seed: int) -> pd.DataFrame:
     return pd.DataFrame({"text": texts, "label": labels[first], "author": np.arange(rows)})
 
 
-def train(path: Path, out: Path, options: str) -> Row:
-    found = watch(*A2TEXT, "train", path, "--overwrite", "--out", out, *options.split())
-    return found | {"export MB": export_megabytes(out)}
+def write_rows(folder: Path, corpus: Corpus, rows: int, seed: int) -> None:
+    grown(corpus, rows, seed).to_csv(folder / "rows.csv", index=False)
+
+
+def time_training(folder: Path, rows: Path, options: str) -> Row:
+    found = watch(*A2TEXT, "train", rows, "--out", folder / "run", *options.split())
+    return found | {"export MB": export_megabytes(folder / "run")}
+
+
+def time_prediction(_: Path, run: Path, rows: Path) -> Row:
+    return watch(*A2TEXT, "predict", run, rows)
 
 
 def study(experiment: Experiment) -> None:
-    corpus, work = experiment.corpus("headlines"), experiment.work
+    corpus = experiment.corpus("headlines")
 
     def file(size: int) -> Path:
-        path = work / f"{size}.csv"
-        if not path.exists():
-            grown(corpus, size, experiment.seed).to_csv(path, index=False)
-        return path
+        kept = experiment.cache.once("rows", write_rows, corpus, size, experiment.seed)
+        return kept.folder / "rows.csv"
 
     largest = int(experiment.options.largest or 1_000_000)
     trainings = [("--preset fast", size) for size in sorted({min(25_000, largest), largest})]
@@ -45,18 +50,14 @@ def study(experiment: Experiment) -> None:
     predictions = [100_000, 1_000_000]
     if experiment.quick:
         trainings, predictions = [("--members tfidf --folds 2", 200)], []
-    rows = []
-    for number, (options, size) in enumerate(trainings):
-        measure = partial(train, file(size), work / f"run{number}", options)
-        rows.append(
-            {"command": f"train {options}", "rows": size}
-            | experiment.once(f"train {size} {options}", measure)
-        )
+    rows, runs = [], []
+    for options, size in trainings:
+        timed = experiment.timings.once("train", time_training, file(size), options)
+        rows.append({"command": f"train {options}", "rows": size} | timed.value)
+        runs.append(timed.folder / "run")
     for size in predictions:
-        measure = partial(watch, *A2TEXT, "predict", work / "run0", file(size))
-        rows.append(
-            {"command": "predict", "rows": size} | experiment.once(f"predict{size}", measure)
-        )
+        timed = experiment.timings.once("predict", time_prediction, runs[0], file(size))
+        rows.append({"command": "predict", "rows": size} | timed.value)
     note = (
         "Rows are spliced from headlines, so no accuracy is given. Each has an author of its own."
     )

@@ -47,13 +47,21 @@ def served(run: a2text.Run) -> Scorer:
     return lambda texts: run.probabilities({"text": texts})
 
 
-def timed_training(
-    experiment: Experiment, out: Path, options: str, fit_tfidf: Callable[[], Any]
-) -> Row:
-    options += f" --overwrite --seed {experiment.seed} --folds {experiment.settings.folds}"
+def fit_on_one_thread(model: Pipeline, corpus: Corpus) -> None:
+    """scikit-learn's solver is quicker on one thread, which makes this the harder yardstick."""
+    with threadpool_limits(1):
+        model.fit(corpus.texts, corpus.targets[:, 0])
+
+
+def distil(folder: Path, teacher: Path, kind: str) -> None:
+    a2text.distill(teacher, folder / "run", student=kind, progress=True)
+
+
+def time_training(folder: Path, rows: Path, options: str, fit_tfidf: Callable[[], Any]) -> Row:
+    out = folder / "run"
     # On both sides of the command, since a shared machine's speed drifts.
     units = seconds(fit_tfidf, 2)
-    whole = watch(*A2TEXT, "train", experiment.work / "rows.csv", "--out", out, *options.split())
+    whole = watch(*A2TEXT, "train", rows, "--out", out, *options.split())
     unit = float(np.median(units + seconds(fit_tfidf, 2)))
     stack = a2text.Run(out).metrics["stack"]
     whole |= {"one TF-IDF fit": unit, "TF-IDF fits": whole["seconds"] / unit}
@@ -61,14 +69,14 @@ def timed_training(
     return {"whole": whole, "fits": fit_seconds(out)}
 
 
-def training(experiment: Experiment, fit_tfidf: Callable[[], Any]) -> None:
+def training(experiment: Experiment, rows: Path, fit_tfidf: Callable[[], Any]) -> dict[str, Path]:
+    """Time each preset on the file ``rows``, and return the folders of their runs."""
     presets = {"default": "", "scratch": "--preset scratch", "fast": "--preset fast"}
     if experiment.quick:
         presets = {"scratch": "--members tfidf"}
+    shared = f" --seed {experiment.seed} --folds {experiment.settings.folds}"
     found = {
-        name: experiment.once(
-            name, partial(timed_training, experiment, experiment.work / name, options, fit_tfidf)
-        )
+        name: experiment.timings.once(name, time_training, rows, options + shared, fit_tfidf)
         for name, options in presets.items()
     }
     for part, title, note in (
@@ -76,8 +84,9 @@ def training(experiment: Experiment, fit_tfidf: Callable[[], Any]) -> None:
         ("fits", "Its fits", "Seconds of one core, over all folds."),
     ):
         experiment.table(
-            title, [{"training": name} | one[part] for name, one in found.items()], note
+            title, [{"training": name} | one.value[part] for name, one in found.items()], note
         )
+    return {name: one.folder / "run" for name, one in found.items()}
 
 
 def speeds(scorers: dict[str, Scorer], texts: dict[str, list[str]], quick: bool) -> dict[str, Row]:
@@ -116,12 +125,18 @@ def best_run(experiment: Experiment, corpus: Corpus, held: np.ndarray) -> a2text
     return experiment.run("headlines best once", training, dev, preset="best", folds=1)
 
 
-def serving(experiment: Experiment, corpus: Corpus, held: np.ndarray, tfidf: Pipeline) -> None:
+def serving(
+    experiment: Experiment,
+    corpus: Corpus,
+    held: np.ndarray,
+    tfidf: Pipeline,
+    presets: dict[str, Path],
+) -> None:
     work, texts, labels = experiment.work, corpus.texts.tolist(), corpus.targets[:, 0].astype(int)
-    teachers = {"scratch": a2text.Run(work / "scratch")}
+    teachers = {"scratch": a2text.Run(presets["scratch"])}
     if not experiment.quick:
         teachers |= {
-            "default": a2text.Run(work / "default"),
+            "default": a2text.Run(presets["default"]),
             "best": best_run(experiment, corpus, held),
         }
     peers: dict[str, Scorer] = {"TF-IDF": tfidf.predict}
@@ -140,12 +155,11 @@ def serving(experiment: Experiment, corpus: Corpus, held: np.ndarray, tfidf: Pip
         runs = {f"{name} stack": teacher}
         timed[f"{name} stack"] = texts if name == "scratch" else new[:_TEXTS_FOR_ENCODER]
         for kind in STUDENTS[name]:
-            place = work / f"{kind} student of {name}"
-            if not place.exists():
-                a2text.distill(teacher, place, student=kind, progress=True)
-            runs[place.name] = student = a2text.Run(place)
+            title = f"{kind} student of {name}"
+            kept = experiment.cache.once(title, distil, teacher.path, kind)
+            runs[title] = student = a2text.Run(kept.folder / "run")
             # Its n-grams are surer of the rows that they learned, which would spare its layers.
-            timed[place.name] = new if kind == "small" else texts
+            timed[title] = new if kind == "small" else texts
         for title, run in runs.items():
             scorers[title] = served(run)
             # The export of several folds has trained on the scored one.
@@ -179,10 +193,10 @@ def serving(experiment: Experiment, corpus: Corpus, held: np.ndarray, tfidf: Pip
     )
 
 
-def cold_start(experiment: Experiment) -> None:
+def cold_start(experiment: Experiment, scratch: Path) -> None:
     commands = {
         "import tensorflow": (sys.executable, "-c", "import tensorflow"),
-        "predict, scratch stack": (*A2TEXT, "predict", str(experiment.work / "scratch"), "-"),
+        "predict, scratch stack": (*A2TEXT, "predict", str(scratch), "-"),
     }
     run = partial(subprocess.run, input=b"oh great\n", capture_output=True, check=True)
     found = {
@@ -204,16 +218,11 @@ def study(experiment: Experiment) -> None:
     tfidf = make_pipeline(ngram_tfidf(), LogisticRegression(C=5, max_iter=1000))
     rows = pd.DataFrame({"text": corpus.texts, "label": corpus.targets[:, 0].astype(int)})
     rows.to_csv(experiment.work / "rows.csv", index=False)
-
-    # scikit-learn's solver is quicker on one thread, which makes this the harder yardstick.
-    @threadpool_limits.wrap(1)
-    def fit_tfidf() -> None:
-        tfidf.fit(corpus.texts[~held], corpus.targets[~held, 0])
-
-    training(experiment, fit_tfidf)
+    fit_tfidf = partial(fit_on_one_thread, tfidf, corpus.take(~held))
+    presets = training(experiment, experiment.work / "rows.csv", fit_tfidf)
     fit_tfidf()
-    serving(experiment, corpus, held, tfidf)
-    cold_start(experiment)
+    serving(experiment, corpus, held, tfidf, presets)
+    cold_start(experiment, presets["scratch"])
 
 
 main = launcher(

@@ -4,7 +4,7 @@ import argparse
 import dataclasses
 import json
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 import a2text
 from a2text import research
 from a2text.research import Row, markdown
+from experiments.kit.caching import ROOT, Cache, source_digest
 from experiments.kit.machine import commit, hardware
 from experiments.kit.stand_ins import stand_in
 
@@ -20,6 +21,15 @@ Models = Mapping[str, research.Member | research.Rival | str]
 
 
 class Experiment:
+    """One run of the script ``name``.
+
+    Attributes:
+        cache: Finished work, keyed by its inputs, the shared code and the script.
+        timings: Finished measurements of time or memory, keyed by the hardware too.
+        work: The folder for files that are written anew at each run.
+        out: The folder for the results.
+    """
+
     def __init__(
         self, name: str, summary: str, command: str, arguments: argparse.Namespace
     ) -> None:
@@ -30,6 +40,10 @@ class Experiment:
         self.out = arguments.out or (self.work / "results" if trial else published)
         for folder in (self.work, self.out):
             folder.mkdir(parents=True, exist_ok=True)
+        source, script = source_digest(), ROOT / "experiments" / f"{name}.py"
+        self.cache = Cache(self.work, source, script)
+        self.timings = Cache(self.work, source, script, hardware())
+        self._stacks = Cache(arguments.work / ("stacks-quick" if self.quick else "stacks"), source)
         self.settings = a2text.Settings("scratch", folds=2 if self.quick else 5, seed=self.seed)
         self._record: Row = {
             "command": command,
@@ -51,13 +65,13 @@ class Experiment:
         return research.checked_folds(corpus, self.settings.folds, self.seed)
 
     def logits(
-        self, key: str, corpus: research.Corpus, models: Models, folds: np.ndarray, **changes: Any
+        self, name: str, corpus: research.Corpus, models: Models, folds: np.ndarray, **changes: Any
     ) -> dict[str, np.ndarray]:
-        """Held-out logits. Whatever has finished under ``key`` is not trained again."""
+        """Each model's held-out logits, with these ``changes`` to the settings. It resumes."""
         settings = dataclasses.replace(self.settings, **changes)
         return research.held_out_logits(
             corpus,
-            self.work / key,
+            self.cache.folder(name, corpus, self._set_revisions(models), settings, folds),
             models,
             settings,
             folds=folds,
@@ -74,16 +88,14 @@ class Experiment:
         models: Mapping[str, research.Member | research.Rival] | None = None,
         **changes: Any,
     ) -> a2text.Run:
-        """The run called ``name``, which the experiments share. ``changes`` are to its settings."""
+        """A run with these ``changes`` to the settings. Experiments that ask alike share it."""
         if self.quick:
             changes |= {"members": ("tfidf", "stats_mlp")}
         settings = dataclasses.replace(self.settings, **changes)
-        place = (
-            self.options.work / ("stacks-quick" if self.quick else "stacks") / self.work.name / name
-        )
+        revisions = self._set_revisions(models or {})
         return a2text.train(
             corpus,
-            place,
+            self._stacks.folder(name, corpus, dev, test, revisions, settings),
             settings,
             dev=dev,
             test=test,
@@ -92,16 +104,17 @@ class Experiment:
             progress=True,
         )
 
+    def _set_revisions(self, models: Models) -> dict[str, str]:
+        """Give each model object the ``revision`` that lets it resume, and return all by name."""
+        revisions = {name: self.cache.key(model) for name, model in models.items()}
+        for name, model in models.items():
+            if not isinstance(model, str):
+                object.__setattr__(model, "revision", revisions[name])
+        return revisions
+
     def plot(self, name: str, figure: Any) -> None:
         figure.savefig(self.out / f"{name}.png", dpi=90)
         self._page.append(f"![{name.replace('_', ' ')}]({name}.png)")
-
-    def once(self, key: str, measure: Callable[[], Row]) -> Row:
-        """A measurement, kept so that a rerun does not repeat it."""
-        path = self.work / f"{key}.json"
-        if not path.exists():
-            path.write_text(json.dumps(measure()), "utf-8")
-        return json.loads(path.read_text("utf-8"))
 
     def table(self, title: str, rows: Sequence[Row], note: str = "") -> None:
         self._record["tables"][title] = rows
