@@ -30,8 +30,8 @@ if TYPE_CHECKING:
     from a2text.inference.suggesting import suggest
     from a2text.members.listing import list_members
     from a2text.training.distilling.distilling import distill
+    from a2text.training.search.tune import tune
     from a2text.training.training import train
-    from a2text.training.tuning.tuning import tune
 
 # Imported on first use, so that the command line starts at once.
 _MODULE_OF = {
@@ -50,7 +50,7 @@ _MODULE_OF = {
     "serve": "inference.server.serving",
     "suggest": "inference.suggesting",
     "train": "training.training",
-    "tune": "training.tuning.tuning",
+    "tune": "training.search.tune",
 }
 
 __all__ = [

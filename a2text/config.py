@@ -3,7 +3,6 @@
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -11,35 +10,24 @@ import tomli_w
 
 from a2text.corpora.columns import Columns
 from a2text.errors import InputError, require_choice
-from a2text.settings import Settings, flat_options
+from a2text.parameters import Parameter, parameters_of
+from a2text.settings import Settings, SplitOptions, flat_options
 
 Options = dict[str, Any]
 
 STUDIES = Path(__file__).with_name("configs")
 SPLITS = ("dev", "test")
 
+_KEYS = {"data": Parameter(None, "The rows.")} | parameters_of(SplitOptions, Columns, Settings)
 # A config has the command line's words, where Python's differ.
-_IN_PYTHON = {"label": "labels", "feature": "features", "from": "from_run"}
-_IN_FILE = {python: word for word, python in _IN_PYTHON.items()}
-_DEFAULTS: Options = {
-    "data": None,
-    **dict.fromkeys([*SPLITS, *(f"{split}_label_file" for split in SPLITS)]),
-    **{field.name: field.default for field in fields(Columns)},
-    "no_context": False,
-    **{field.name: field.default for field in fields(Settings) if field.name != "configured"},
-}
+_IN_FILE = {name: one.word or name for name, one in _KEYS.items()}
+_IN_PYTHON = {word: name for name, word in _IN_FILE.items()}
 _STRINGS = (
-    "embedding",
-    "encoder",
-    "encoding",
-    "essays",
-    "essays_encoding",
-    "from_run",
-    "history",
-    "hub",
+    *("embedding", "encoder", "encoding", "essays"),
+    *("essays_encoding", "from_run", "history", "hub"),
 )
 # What a config says of its own data does not hold for other data.
-_OF_THE_DATA = ("label_file", *(key for key in _DEFAULTS if key.startswith(SPLITS)))
+_OF_THE_DATA = ("label_file", *(key for key in _KEYS if key.startswith(SPLITS)))
 
 
 def read_config(path: str | os.PathLike[str]) -> Options:
@@ -59,8 +47,8 @@ def read_config(path: str | os.PathLike[str]) -> Options:
             options["configured"] |= flat_options({word: value})
             continue
         key = _IN_PYTHON.get(word, word.replace("-", "_"))
-        require_choice("setting", _IN_FILE.get(key, key), [_IN_FILE.get(k, k) for k in _DEFAULTS])
-        is_switch = isinstance(_DEFAULTS[key], bool)
+        require_choice("setting", _IN_FILE.get(key, key), _IN_PYTHON)
+        is_switch = _KEYS[key].is_switch
         if is_switch != isinstance(value, bool) and key not in ("positive", "negative"):
             rule = "must" if is_switch else "cannot"
             raise InputError(f"{path}: {word} {rule} be true or false; got {value!r}.")
@@ -94,7 +82,7 @@ def config_bytes(options: Mapping[str, Any], by_member: Mapping[str, Options]) -
     """The content of a config with these ``options``, and each member's in ``by_member``."""
     paths = {key: absolute(options.get(key)) for key in ("data", *_OF_THE_DATA)}
     given = {**options, **paths, "set": by_member}
-    written = {_IN_FILE.get(key, key): _plain(given.get(key)) for key in _DEFAULTS}
+    written = {word: _plain(given.get(key)) for key, word in _IN_FILE.items()}
     kept = {word: value for word, value in written.items() if value not in (None, [])}
     opening = "# a2text train --config THIS_FILE --out FOLDER\n"
     return (opening + tomli_w.dumps(kept)).encode(errors="replace")

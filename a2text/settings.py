@@ -4,13 +4,21 @@ import dataclasses
 import numbers
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from a2text.errors import InputError, require_choice, require_extra, several
-from a2text.members.registry import CONFIGURABLE, EMBEDDINGS, MEMBERS, PRESETS, THRIFTY_PRESETS
+from a2text.members.registry import (
+    CONFIGURABLE,
+    EMBEDDINGS,
+    MEMBERS,
+    PRESETS,
+    THRIFTY_PRESETS,
+    require_model_names,
+)
+from a2text.parameters import RemembersGiven, documented, parameter
 from a2text.text.options import ENGLISH, PACKAGED, TextOptions, abusive_words
 
 if TYPE_CHECKING:
@@ -18,37 +26,54 @@ if TYPE_CHECKING:
 
 NO_START = "none"
 
-Record = TypeVar("Record")
-
 _MAY_BE_PATHS = ("embedding", "encoder", "hub", "abusive_words", "essays", "history", "from_run")
 
 
 @dataclass(frozen=True)
-class Settings:
+class SplitOptions:
+    """The rows that a training reads beside its data."""
+
+    dev: Any = parameter(
+        None, "Rows for early stopping, the combiner and the threshold.", "DATA", repeats="refused"
+    )
+    test: Any = parameter(None, "Rows to score once, at the end.", "DATA", repeats="refused")
+    dev_label_file: Any = parameter(None, "The dev rows' labels.", "FILE", repeats="refused")
+    test_label_file: Any = parameter(None, "The test rows' labels.", "FILE", repeats="refused")
+    no_context: bool = parameter(False, "Ignore a named corpus's own parent, author and forum.")
+
+
+@dataclass(frozen=True)
+class Resources:
+    """Where a training runs, and for how long. A config does not hold these."""
+
+    jobs: int | None = parameter(
+        None,
+        "How many worker processes. The default is one a core, up to 8; -1 is every core.",
+        "N",
+        parse=int,
+    )
+    scheduler: str | None = parameter(
+        None, "The address of a Dask scheduler, to train on its cluster.", "ADDRESS"
+    )
+    time_limit: float | None = parameter(
+        None,
+        "Seconds for the whole call. Work that does not fit in them is skipped.",
+        "SECONDS",
+        parse=float,
+    )
+
+
+@documented
+@dataclass(frozen=True)
+class Settings(RemembersGiven):
     """What to train. The fields are the options of ``a2text train``.
 
+    Any that you give wins over a config, even if it has its default value.
+
     Args:
-        preset: "fast", "scratch", "default" or "best".
-        members: Names of built-in members, in place of the preset's.
-        embedding: "word2vec" or "glove" to train word vectors, or a file of published ones.
-        folds: The number of cross-validation folds. With a dev split, 1 trains each member once.
-        seed: Decides the folds and all other randomness.
-        encoder: A Hugging Face name or a folder, for probe and encoder. It adds the latter.
-        tuned_layers: How many of the encoder's top layers are trained. The default is 6.
-        hub: A TensorFlow Hub text embedding, as a handle or a folder. It adds the member hub.
-        abusive_words: Words to fold into one token: "packaged", a file, or the words themselves.
-        drop_stop_words: Whether members read the text without English stop words.
-        essays: A file of Big Five essays, for the member cascade.
-        essays_encoding: That file's encoding.
-        history: A file of unlabelled comments, for the member cascade.
-        keep_giveaways: Keep the tags, and allow the features, that give a label away.
-        from_run: What probe and encoder start from: a run with an encoder, "general" or "none".
-            The default is "general", unless it was trained on these rows.
-        seeds: How many times to train, counting up from ``seed``.
-        set: Members' options, such as ``{"a2text.learning_rate": 0.003}``.
-        configured: More of those, as a config gives them: they may be for members that the run
+        {parameters}
+        configured: Members' options as a config gives them. They may be for members that the run
             lacks, and ``set`` wins.
-        language: The texts' ISO 639 code, such as "en". The default is to detect it.
 
     Raises:
         InputError: If a name is unknown or a number is out of range.
@@ -56,25 +81,67 @@ class Settings:
     >>> Settings(preset="fast", folds=3)
     """
 
-    preset: str = "default"
-    members: str | Sequence[str] | None = ()
-    embedding: str = "word2vec"
-    folds: int = 5
-    seed: int = 0
-    encoder: str | None = None
-    tuned_layers: int | None = None
-    hub: str | None = None
-    abusive_words: str | Sequence[str] | None = None
-    drop_stop_words: bool = False
-    essays: str | None = None
-    essays_encoding: str = "utf-8"
-    history: str | None = None
-    keep_giveaways: bool = False
-    from_run: str | None = None
-    seeds: int = 1
-    set: Any = field(default=None, hash=False)
-    configured: Any = field(default=None, hash=False)
-    language: str | None = None
+    preset: str = parameter("default", f"A set of members: {', '.join(PRESETS)}.", "NAME")
+    members: str | Sequence[str] | None = parameter(
+        (),
+        f"Members in place of the preset's, from {', '.join(MEMBERS)}. "
+        "NAME=MEMBER adds one under a name of your own.",
+        "A,B",
+        repeats="adds",
+        parse=str.lower,
+    )
+    embedding: str = parameter(
+        "word2vec", "word2vec or glove to train word vectors, or a file of published ones.", "NAME"
+    )
+    folds: int = parameter(
+        5,
+        "The number of cross-validation folds. With a dev split, 1 trains each member once.",
+        "N",
+        parse=int,
+    )
+    seed: int = parameter(0, "Decides the folds and all other randomness.", "N", parse=int)
+    encoder: str | None = parameter(
+        None, "A Hugging Face name or a folder, for probe and encoder. It adds the latter.", "NAME"
+    )
+    tuned_layers: int | None = parameter(
+        None, "How many of the encoder's top layers are trained. The default is 6.", "N", parse=int
+    )
+    hub: str | None = parameter(
+        None, "A TensorFlow Hub text embedding's handle or folder. It adds hub.", "HANDLE"
+    )
+    abusive_words: str | Sequence[str] | None = parameter(
+        None,
+        f"Words to fold into one token: {PACKAGED}, a file or, in Python, the words themselves.",
+        f"{PACKAGED}|FILE",
+    )
+    drop_stop_words: bool = parameter(False, "Read the text without English stop words.")
+    essays: str | None = parameter(None, "A file of Big Five essays, for cascade.", "FILE")
+    essays_encoding: str = parameter("utf-8", "The encoding of the essays.", "NAME")
+    history: str | None = parameter(None, "A file of unlabelled comments, for cascade.", "FILE")
+    keep_giveaways: bool = parameter(
+        False, "Keep the tags, and allow the features, that give a label away."
+    )
+    from_run: str | None = parameter(
+        None,
+        "What probe and encoder start from: a run that has either, a ready model, or none. "
+        "The default is general, unless it was trained on these rows.",
+        "RUN",
+        word="from",
+    )
+    seeds: int = parameter(1, "How many times to train, counting up from the seed.", "N", parse=int)
+    set: Any = parameter(
+        None,
+        "Members' options, such as a2text.learning_rate=0.003. 'a2text members' lists them.",
+        "MEMBER.OPTION=VALUE",
+        repeats="adds",
+    )
+    configured: Any = field(default=None)
+    language: str | None = parameter(
+        None, "The texts' ISO 639 code, such as en. The default is to detect it.", "CODE"
+    )
+
+    def __hash__(self) -> int:
+        return hash((self.preset, self.members, self.folds, self.seed))
 
     def __post_init__(self) -> None:
         for name in _MAY_BE_PATHS:
@@ -83,7 +150,7 @@ class Settings:
         if hasattr(self.abusive_words, "tolist"):
             object.__setattr__(self, "abusive_words", tuple(several(self.abusive_words)))
         listed = [name for part in several(self.members) for name in str(part).split(",")]
-        object.__setattr__(self, "members", tuple(name.strip() for name in listed))
+        object.__setattr__(self, "members", tuple(re.sub(r"\s", "", name) for name in listed))
         for name in ("set", "configured"):
             object.__setattr__(self, name, flat_options(getattr(self, name)))
         for name in ("folds", "seed", "seeds", "tuned_layers"):
@@ -94,11 +161,12 @@ class Settings:
         require_choice("preset", self.preset, PRESETS)
         if not {".", os.sep} & set(str(self.embedding)) and not Path(str(self.embedding)).is_file():
             require_choice("embedding", self.embedding, EMBEDDINGS)
-        for name in several(self.members):
-            require_choice("member", name, MEMBERS)
-            if MEMBERS[name].preset is None and not getattr(self, name):
+        for name, kind in self._listed_members().items():
+            require_choice("member", kind, MEMBERS)
+            require_model_names({name} - {kind}, MEMBERS)
+            if MEMBERS[kind].preset is None and not getattr(self, kind):
                 raise InputError(
-                    f"The member {name} needs --{name}: a handle, or a model's folder."
+                    f"The member {name} needs --{kind}: a handle, or a model's folder."
                 )
         if self.language is not None and not re.fullmatch("[a-z]{2,3}", str(self.language)):
             raise InputError(f"--language takes a code such as en or it; got {self.language!r}.")
@@ -112,26 +180,38 @@ class Settings:
         if not 0 <= self.seed <= 2**31 - self.seeds:
             raise InputError(f"The seed must be from 0 to {2**31 - self.seeds}; got {self.seed}.")
 
-    def member_names(self, roles: Collection[str]) -> list[str]:
-        """The members to train on a corpus that has these ``roles``, cheapest first."""
-        given = self.changes().keys()
-        names, asked = [], several(self.members)
-        for name, entry in MEMBERS.items():
-            if name in asked and not entry.suits(roles):
-                options = " or ".join(f"--{role}" for role in entry.needs)
+    def _listed_members(self) -> dict[str, str]:
+        listed: dict[str, str] = {}
+        for name, _, kind in (one.partition("=") for one in several(self.members)):
+            if listed.setdefault(name, kind or name) != (kind or name):
+                raise InputError(f"Two members are named {name!r}. Give each a name of its own.")
+        return listed
+
+    def chosen_members(self, roles: Collection[str]) -> dict[str, str]:
+        """The kind of each member to train, by its name, for a corpus that has these ``roles``.
+
+        The cheapest come first.
+        """
+        given, listed = self.changes().keys(), self._listed_members()
+        wanted = listed or {
+            kind: kind
+            for kind, about in MEMBERS.items()
+            if about.suits(roles)
+            and (about.is_in(self.preset) or (kind in about.settings and kind in given))
+        }
+        for name, kind in wanted.items():
+            if not MEMBERS[kind].suits(roles):
+                options = " or ".join(f"--{role}" for role in MEMBERS[kind].needs)
                 raise InputError(
                     f"The member {name} needs more than the text: name a column with {options}."
                 )
-            in_preset = entry.is_in(self.preset) or (name in entry.settings and name in given)
-            if (name in asked if asked else in_preset) and entry.suits(roles):
-                require_extra(name, entry.imports)
-                names.append(name)
-        used = {setting for name in names for setting in MEMBERS[name].settings}
-        for name, entry in reversed(MEMBERS.items()):
-            if unused := [setting for setting in entry.settings if setting in given - used]:
+            require_extra(kind, MEMBERS[kind].imports)
+        used = {setting for kind in wanted.values() for setting in MEMBERS[kind].settings}
+        for kind, about in reversed(MEMBERS.items()):
+            if unused := [setting for setting in about.settings if setting in given - used]:
                 flag = unused[0].removesuffix("_run").replace("_", "-")
-                raise InputError(f"--{flag} is for the member {name}, which this run lacks.")
-        return names
+                raise InputError(f"--{flag} is for the member {kind}, which this run lacks.")
+        return dict(sorted(wanted.items(), key=lambda item: list(MEMBERS).index(item[1])))
 
     def options_of(self, member: str) -> dict[str, Any]:
         """The options that were given for ``member``, unchecked."""
@@ -148,30 +228,35 @@ class Settings:
                     f"{key} is an option of the member {member}, which this run lacks."
                 )
 
-    def on_trial(self, names: Iterable[str]) -> list[str]:
+    def on_trial(self, names: Collection[str]) -> list[str]:
         """Those of ``names`` that may be stopped early: the preset's, and not asked for."""
         # With two folds, a trial would only make the second wait for the first.
         if self.members or self.preset not in THRIFTY_PRESETS or self.folds < 3:
             return []
-        entries = {name: MEMBERS[name] for name in names if name in MEMBERS}
+        kinds = {name: MEMBERS[name] for name in names if name in MEMBERS}
         return [
             name
-            for name, entry in entries.items()
+            for name, about in kinds.items()
             if not (
-                entry.is_core
-                or entry.is_in("fast")
-                or self.changes().keys() & set(entry.settings) - {"from_run"}
+                about.is_core
+                or about.is_in("fast")
+                or self.changes().keys() & set(about.settings) - {"from_run"}
             )
         ]
 
     def may_skip(self, name: str) -> bool:
         """Whether a run can go on without the member ``name``, if its model cannot be fetched."""
-        return MEMBERS[name].is_core and not self.members and not self.encoder
+        is_asked = self.members or self.encoder or self.from_run not in (None, NO_START)
+        return not is_asked and MEMBERS[name].is_core
 
     def changes(self) -> dict[str, Any]:
         """The fields that differ from their defaults."""
-        usual = vars(Settings())
-        return {name: value for name, value in vars(self).items() if value != usual[name]}
+        usual = dataclasses.asdict(Settings())
+        return {name: getattr(self, name) for name in usual if getattr(self, name) != usual[name]}
+
+    def given(self) -> dict[str, Any]:
+        """The fields that were given, whatever their values."""
+        return {name: getattr(self, name) for name in self._given}
 
     def text_options(self, corpus: "Corpus | None" = None) -> TextOptions:
         """How members read the text of ``corpus``. This reads any file of abusive words."""
@@ -217,9 +302,3 @@ def flat_options(given: Any) -> dict[str, Any]:
         else:
             flat[key.replace("-", "_")] = value.tolist() if hasattr(value, "tolist") else value
     return flat
-
-
-def from_options(kind: type[Record], options: Mapping[str, Any]) -> Record:
-    """A dataclass of this ``kind``, from those of the ``options`` that are its fields."""
-    given = {f.name: options[f.name] for f in fields(kind) if f.name in options}  # type: ignore[arg-type]
-    return kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in given.items()})

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+from scipy.special import expit, log_softmax, softmax
 from threadpoolctl import threadpool_limits
 
 from ensembles import metrics
@@ -13,7 +13,7 @@ from ensembles.calibration import sharpening
 from ensembles.combining import Combiner
 from ensembles.metrics import Scores
 from ensembles.significance import Estimate, share_estimate
-from ensembles.tasks import Task
+from ensembles.tasks import Task, side_weights
 from ensembles.weights import Weights, unit_weights, weights_of
 
 _RIDGE, _MAX_ROWS, _SHARE_STEPS = 0.5, 100_000, 10
@@ -65,6 +65,42 @@ class Classes(Task):
     """Each row has one class. Targets are one-hot, and all NaN where the class is unknown."""
 
     name, exclusive, main_metric = "classes", True, "f1"
+    goals = ("optimise",)
+    rule = "The class is the one whose probability is the largest multiple of its threshold."
+
+    def describe(self, columns: int) -> str:
+        return f"{columns} exclusive classes"
+
+    def questions(self, columns: int) -> list[list[int]]:
+        return [list(range(columns))]
+
+    def choices(self, positives: Sequence[Any], negatives: Sequence[Any]) -> list[list[Any]]:
+        return [list(positives)]
+
+    def distributions(self, probability: np.ndarray) -> list[np.ndarray]:
+        return [probability]
+
+    def blank_probability(self, base_rates: np.ndarray) -> np.ndarray:
+        return base_rates
+
+    def graph_unsure(self, tf: Any, logits: Any, thresholds: np.ndarray, margin: float) -> Any:
+        return tf.reduce_max(tf.nn.softmax(logits), 1) < float(expit(margin))
+
+    def weights_at(self, targets: np.ndarray, rates: np.ndarray, weights: Weights) -> np.ndarray:
+        by_row = side_weights(targets == 1, weights) @ rates
+        return np.repeat(by_row[:, None], len(rates), 1)
+
+    def choose_thresholds(
+        self,
+        targets: np.ndarray,
+        probability: np.ndarray,
+        weights: np.ndarray,
+        goal: str | None,
+        wanted: Any,
+    ) -> np.ndarray:
+        if wanted == "accuracy":
+            return np.full(targets.shape[1], 1 / targets.shape[1])
+        return self.best_thresholds(targets, probability, weights[:, 0])
 
     def link(self, logits: np.ndarray) -> np.ndarray:
         return softmax(logits, -1)

@@ -4,23 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ensembles.tasks import Task
-from ensembles.weights import Weights, unit_weights
-
 # The precision of fewer rows than this says little about the next ones.
 MIN_FLAGGED = 20
 
 
-def at_base_rates(
-    task: Task, targets: np.ndarray, rates: np.ndarray, weights: Weights
-) -> np.ndarray:
-    """Weights ``[rows, columns]`` under which the columns of ``targets`` have these ``rates``."""
-    counts = unit_weights(weights, len(targets))[:, None]
-    positives, negatives = (counts * (targets == side) for side in (1, 0))
-    raised = positives * rates / np.maximum(positives.sum(0), 1e-12)
-    if task.exclusive:
-        return np.repeat(raised.sum(1, keepdims=True), len(rates), 1)
-    return raised + negatives * (1 - rates) / np.maximum(negatives.sum(0), 1e-12)
+class PrecisionMissed(Exception):
+    """No threshold gives this ``column`` the wanted precision. The best has these scores."""
+
+    def __init__(self, column: int, precision: float, recall: float) -> None:
+        super().__init__(column, precision, recall)
+        self.column, self.precision, self.recall = column, precision, recall
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,10 @@ from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
 from ensembles import combining, metrics, significance
-from ensembles.calibration import averaging_gain, fit_logistic
+from ensembles.calibration import averaging_gain, choose_threshold, fit_logistic
 from ensembles.combining import Combiner
 from ensembles.metrics import Scores
+from ensembles.operating_points import Curve, PrecisionMissed
 from ensembles.significance import Estimate
 from ensembles.weights import Weights, unit_weights, weights_of
 
@@ -19,7 +20,8 @@ from ensembles.weights import Weights, unit_weights, weights_of
 class Task(ABC):
     """Targets, logits and probabilities are ``[rows, columns]``: a column a label, or a class.
 
-    Members' logits have a third axis. The methods that build a graph are handed TensorFlow as
+    A question is what a row gets one answer to: each label is one, and all classes together are
+    one. Members' logits have a third axis. The methods that build a graph are handed TensorFlow as
     ``tf``, which this package does not import.
     """
 
@@ -28,6 +30,55 @@ class Task(ABC):
     exclusive: bool
     # The metric that models are ranked and tested by.
     main_metric: str
+    # What a threshold can be chosen for, and the decision in words.
+    goals: tuple[str, ...]
+    rule: str
+
+    @abstractmethod
+    def describe(self, columns: int) -> str:
+        """The task in words, when it has so many ``columns``."""
+
+    @abstractmethod
+    def questions(self, columns: int) -> list[list[int]]:
+        """For each question, which of so many ``columns`` answer it."""
+
+    @abstractmethod
+    def choices(self, positives: Sequence[Any], negatives: Sequence[Any]) -> list[list[Any]]:
+        """Each question's answers, from each column's ``positives`` and ``negatives`` value."""
+
+    @abstractmethod
+    def distributions(self, probability: np.ndarray) -> list[np.ndarray]:
+        """For each question, every row's ``probability`` of each of its ``choices``."""
+
+    @abstractmethod
+    def blank_probability(self, base_rates: np.ndarray) -> np.ndarray:
+        """Each column's probability for a row with no text, given their ``base_rates``."""
+
+    @abstractmethod
+    def graph_unsure(self, tf: Any, logits: Any, thresholds: np.ndarray, margin: float) -> Any:
+        """Which rows' ``logits`` are within ``margin`` of another decision at ``thresholds``."""
+
+    @abstractmethod
+    def weights_at(self, targets: np.ndarray, rates: np.ndarray, weights: Weights) -> np.ndarray:
+        """Rows' ``weights``, by column, changed so that ``targets`` have these base ``rates``."""
+
+    @abstractmethod
+    def choose_thresholds(
+        self,
+        targets: np.ndarray,
+        probability: np.ndarray,
+        weights: np.ndarray,
+        goal: str | None,
+        wanted: Any,
+    ) -> np.ndarray:
+        """The thresholds at which ``probability`` meets a goal on ``targets``, one for each column.
+
+        ``weights`` are as ``weights_at`` gives them. ``goal`` is "precision" or "recall", with the
+        ``wanted`` value for each column; "optimise", with a metric; or None for training's rule.
+
+        Raises:
+            PrecisionMissed: If no threshold has the wanted precision.
+        """
 
     @abstractmethod
     def link(self, logits: np.ndarray) -> np.ndarray:
@@ -136,10 +187,66 @@ class Task(ABC):
         return probability, decision
 
 
+def side_weights(is_side: np.ndarray, weights: Weights) -> np.ndarray:
+    """The ``weights`` of the rows that each column of ``is_side`` marks, adding up to 1 in each."""
+    counts = unit_weights(weights, len(is_side))[:, None] * is_side
+    return counts / np.maximum(counts.sum(0), 1e-12)
+
+
 class Labels(Task):
     """One yes-or-no label, or several that are independent of one another."""
 
     name, exclusive, main_metric = "labels", False, "roc_auc"
+    goals = ("threshold", "precision", "recall", "optimise")
+    rule = "A row is positive if its probability is above 0, and at least the threshold."
+
+    def describe(self, columns: int) -> str:
+        return f"{columns} yes-or-no label{'s' * (columns > 1)}"
+
+    def questions(self, columns: int) -> list[list[int]]:
+        return [[column] for column in range(columns)]
+
+    def choices(self, positives: Sequence[Any], negatives: Sequence[Any]) -> list[list[Any]]:
+        return [list(pair) for pair in zip(positives, negatives, strict=True)]
+
+    def distributions(self, probability: np.ndarray) -> list[np.ndarray]:
+        return [np.column_stack([column, 1 - column]) for column in probability.T]
+
+    def blank_probability(self, base_rates: np.ndarray) -> np.ndarray:
+        return np.zeros_like(base_rates)
+
+    def graph_unsure(self, tf: Any, logits: Any, thresholds: np.ndarray, margin: float) -> Any:
+        return tf.reduce_any(tf.abs(logits - logit(thresholds).astype(np.float32)) < margin, 1)
+
+    def weights_at(self, targets: np.ndarray, rates: np.ndarray, weights: Weights) -> np.ndarray:
+        positives, negatives = (side_weights(targets == side, weights) for side in (1, 0))
+        return positives * rates + negatives * (1 - rates)
+
+    def choose_thresholds(
+        self,
+        targets: np.ndarray,
+        probability: np.ndarray,
+        weights: np.ndarray,
+        goal: str | None,
+        wanted: Any,
+    ) -> np.ndarray:
+        found = []
+        for column, known in enumerate(np.isfinite(targets).T):
+            truth, scores, counts = (x[known, column] for x in (targets, probability, weights))
+            curve = Curve.of(truth, scores, counts)
+            if goal is None:
+                found.append(choose_threshold(scores, truth, counts))
+            elif goal == "optimise":
+                found.append(curve.best(wanted))
+            elif goal == "recall":
+                found.append(curve.for_recall(wanted[column]))
+            elif (threshold := curve.for_precision(wanted[column])) is not None:
+                found.append(threshold)
+            else:
+                best = curve.trusted_precision().argmax()
+                scored = (float(curve.scores[name][best]) for name in ("precision", "recall"))
+                raise PrecisionMissed(column, *scored)
+        return np.array(found)
 
     def link(self, logits: np.ndarray) -> np.ndarray:
         return expit(logits)
@@ -167,7 +274,8 @@ class Labels(Task):
         return np.nansum(np.logaddexp(0, logits) - logits * targets, 1)
 
     def decide(self, probability: np.ndarray, thresholds: Any) -> np.ndarray:
-        return probability >= np.asarray(thresholds)
+        # A blank text has 0, and is not flagged even at a threshold of 0.
+        return (probability >= np.asarray(thresholds)) & (probability > 0)
 
     def outcomes(self, targets: np.ndarray) -> list[np.ndarray]:
         return [np.stack([target == 1, target == 0], 1) for target in targets.T]

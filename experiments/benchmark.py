@@ -58,7 +58,10 @@ def leaky_aucs(experiment: Experiment, name: str, rivals: Models, members: list[
 
 def loss_without(run: a2text.Run, member: str) -> Row:
     """How the stack's AUC changes when it is fitted without ``member``."""
-    arrays, others = run.out_of_fold(), [name for name in run.stack["members"] if name != member]
+    arrays, others = (
+        run.out_of_fold(),
+        [name for name in run.record.stack.members if name != member],
+    )
     logits, targets = np.stack([arrays[f"logits_{name}"] for name in others], 2), arrays["targets"]
     rest = LABELS.cross_fitted_predictions(logits, targets, arrays["fold"])[0]
     known = np.isfinite(targets[:, 0])
@@ -73,7 +76,7 @@ def loss_without(run: a2text.Run, member: str) -> Row:
 def compare(experiment: Experiment, name: str, corpus: Corpus) -> list[Row]:
     rivals, own = baselines(experiment.quick), bool(experiment.options.data)
     run = experiment.run("own" if own else name, corpus, models=rivals)
-    arrays, members = run.out_of_fold(), run.stack["members"]
+    arrays, members = run.out_of_fold(), run.record.stack.members
     known = np.isfinite(arrays["targets"][:, 0])
     truth, groups = arrays["targets"][known, 0] == 1, arrays["group"][known]
     found = {

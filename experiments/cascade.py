@@ -20,7 +20,7 @@ CNN = Cascade(roles=())
 
 
 @dataclass
-class CnnSvm:
+class CnnSvm(research.Rival):
     """The last hidden layers of the CNN and of networks trained on other tasks, into an SVM."""
 
     sides: dict[str, Corpus]

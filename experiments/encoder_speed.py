@@ -13,12 +13,12 @@ import loky
 import numpy as np
 
 import a2text
+from a2text.assembly.member_set import assemble
 from a2text.networks.fitting import shuffled_batches
 from a2text.pretrained.fetching import encoder_folder
 from a2text.pretrained.names import DEFAULT_ENCODER
 from a2text.research import Corpus, Fold, Row, corpus_fields
 from a2text.runtime.tensorflow_setup import has_bfloat16
-from a2text.training.member_set import assemble
 from a2text.training.workers import open_workers
 from ensembles.jobs import Job
 from experiments.kit.experiment import Experiment
@@ -42,7 +42,7 @@ def peer(experiment: Experiment, python: str, script: str, **request: Any) -> fl
 
 def own_seconds(settings: a2text.Settings, rows: Corpus) -> float:
     """From raw strings to a tuned encoder, in a worker, as training does it."""
-    members = assemble(["encoder"], settings, rows)
+    members = assemble({"encoder": "encoder"}, settings, rows)
     member: Any = members.members["encoder"]
     started = time.perf_counter()
     fields = {
@@ -82,9 +82,9 @@ def scoring(experiment: Experiment, run: a2text.Run, texts: list[str]) -> dict[s
     options, by_length = experiment.options, sorted(texts, key=len)
     batches = [by_length[start : start + 32] for start in range(0, len(texts), 32)]
     request: dict[str, Any] = {"job": "score", "threads": loky.cpu_count(), "batches": batches}
-    run.served({"text": texts[:32]})
+    run.predictor.probabilities({"text": texts[:32]})
     timers: dict[str, Callable[[], float]] = {
-        "a2text": lambda: seconds(partial(run.served, {"text": texts}))[0]
+        "a2text": lambda: seconds(partial(run.predictor.probabilities, {"text": texts}))[0]
     }
     if options.pytorch:
         timers["PyTorch"] = partial(peer, experiment, options.pytorch, "pytorch.py", **request)

@@ -14,12 +14,12 @@ from a2text.corpora.fingerprints import Fingerprints
 from a2text.inference.suggesting import choose_rows
 from a2text.members import probe
 from a2text.members.base import Setup
-from a2text.members.starts import Start
+from a2text.members.pretrained import Start
 from a2text.pretrained.fetching import encoder_folder
 from a2text.pretrained.names import DEFAULT_ENCODER
 from a2text.research import Corpus, Fold, Row
-from a2text.store import general_file, layout
-from a2text.store.general_file import GeneralFile
+from a2text.store import layout
+from a2text.store.ready import GENERAL, READY_MODELS, ReadyFile
 from a2text.store.replacing import replacing_file
 from a2text.text.fields import TextPipeline, corpus_fields
 from a2text.training.workers import open_workers
@@ -45,23 +45,25 @@ def build(
 ) -> dict[str, Any]:
     """The adapter for ``corpus``, or the ``shipped`` one, and its vectors for the ``trials``."""
     start = Start.public(encoder)
-    adapter = GeneralFile.read().adapter if shipped else general_model.train(start, corpus, seed)
-    start = start.with_adapter(adapter, Fingerprints.of(corpus.word_sets))
+    adapter = (
+        ReadyFile.read(GENERAL).adapter if shipped else general_model.train(start, corpus, seed)
+    )
+    start = start.changed(adapter, Fingerprints.of(corpus.word_sets))
     return adapter | {f"vectors/{name}": vectors(start, rows) for name, rows in trials.items()}
 
 
 def vectors(start: Start, corpus: Corpus) -> np.ndarray:
-    member, makers = probe.Probe.build(Setup(corpus=corpus, start=start))
+    member, makers = probe.Probe.build(Setup("probe", corpus=corpus, start=start))
     fields = corpus_fields(member.reads, corpus.inputs, TextPipeline(makers=makers))
-    return member.cache(fields)[probe.VECTORS]
+    return member.cache(fields)[member.caches]
 
 
 class Trial:
     """One corpus, whose last third is scored, under a model that was built without it."""
 
     def __init__(self, start: Start, corpus: Corpus, arrays: dict[str, Any], name: str) -> None:
-        start = dataclasses.replace(start, head=arrays["head/kernel"])
-        self.member = probe.Probe.build(Setup(corpus=corpus, start=start))[0]
+        start = dataclasses.replace(start, changes={"head/kernel": arrays["head/kernel"]})
+        self.member = probe.Probe.build(Setup("probe", corpus=corpus, start=start))[0]
         self.corpus, self.vectors = corpus, arrays[f"vectors/{name}"]
         self.logits = general_model.head_logits(self.member, self.vectors)
         self.truth, self.texts = corpus.targets[:, 0] == 1, np.array(clean(corpus.texts), object)
@@ -72,7 +74,7 @@ class Trial:
         return roc_auc(self.truth[self.scored], scores) or 0.5
 
     def probe_auc(self, rows: np.ndarray) -> float:
-        fields, corpus = {probe.VECTORS: self.vectors[rows]}, self.corpus
+        fields, corpus = {self.member.caches: self.vectors[rows]}, self.corpus
         state = self.member.fit(Fold(fields, corpus.targets[rows], corpus.groups[rows], 0))
         return self.auc(self.vectors[self.scored] @ state["head/kernel"][:, 0])
 
@@ -137,8 +139,9 @@ def study(experiment: Experiment) -> None:
     adapter = {name: array for name, array in whole.items() if not name.startswith("vectors/")}
     file = general_model.packed(encoder, adapter, mix, validation, logits)
     if is_new:
-        file.write(Path(experiment.out, general_file.PATH.name) if is_trial else general_file.PATH)
-    sources = file.record["metrics"]["sources"]
+        path = READY_MODELS[GENERAL]
+        file.write(Path(experiment.out, path.name) if is_trial else path)
+    sources = file.record.metrics["sources"]
     experiment.table(
         "The ready model",
         [

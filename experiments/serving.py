@@ -42,7 +42,7 @@ def operating_point(
     draws = [thinned(truth, BASE_RATE, size, seed) for seed in range(DRAWS)]
     for name, model, scores in (
         ("as trained", run, probability),
-        ("calibrated", rare, rare.served(held.inputs)),
+        ("calibrated", rare, rare.predictor.probabilities(held.inputs)),
     ):
         each = [
             binary_scores(truth[some] * 1.0, scores[some, 0], model.decide(scores[some])[:, 0])
@@ -127,7 +127,7 @@ def study(experiment: Experiment) -> None:
     run = experiment.run("headlines-split default", training, test=test, preset="default")
     held = research.merge_corpora([experiment.corpus("headlines-split:val"), test])
     held = held.take(~research.overlap(held.word_sets, training.word_sets))
-    probability = run.served(held.inputs)
+    probability = run.predictor.probabilities(held.inputs)
     operating_point(experiment, run, held, probability)
     shares(experiment, run, held, probability)
 

@@ -163,7 +163,7 @@ def serving(
         for title, run in runs.items():
             scorers[title] = served(run)
             # The export of several folds has trained on the scored one.
-            if run is teacher and run.description["settings"]["folds"] > 1:
+            if run is teacher and run.record.settings["folds"] > 1:
                 found = student.metrics["teacher"]["accuracy"]
             else:
                 found = accuracy(run.decide(scorers[title](new))[:, 0])

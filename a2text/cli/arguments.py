@@ -4,12 +4,16 @@ import argparse
 from pathlib import Path
 from typing import Any, NoReturn
 
+from a2text.corpora.columns import Columns
 from a2text.errors import InputError
-from a2text.members.registry import EMBEDDINGS, MEMBERS, PRESETS, STUDENT_KINDS
-from a2text.text.options import PACKAGED
+from a2text.members.registry import STUDENTS
+from a2text.parameters import Parameter, parameters_of
+from a2text.settings import Resources, Settings, SplitOptions
+from a2text.text.roles import CONTEXT
 from a2text.version import __version__
 
 _DATA = "a file, or a corpus such as headlines or reddit:test"
+_OF_ANY_FILE = ("text", *CONTEXT, "features", "encoding")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -26,51 +30,26 @@ class _Once(argparse.Action):
         setattr(found, self.dest, value)
 
 
-def _names(text: str) -> tuple[str, ...]:
-    return tuple(name.strip().lower() for name in text.split(","))
+def _add_parameters(parser: Any, title: str, parameters: dict[str, Parameter]) -> None:
+    """One that is not given stays out of the result, so that a config can fill it in."""
+    group = parser.add_argument_group(title)
+    for name, one in parameters.items():
+        how: dict[str, Any] = {"action": "store_true", "help": one.meaning}
+        if not one.is_switch:
+            default = f" The default is {one.default}." * (one.default not in (None, ()))
+            how = {
+                "action": {"last": "store", "refused": _Once, "adds": "append"}[one.repeats],
+                "type": one.parse,
+                "metavar": one.value,
+                "help": one.meaning + default + " May be repeated." * (one.repeats == "adds"),
+            }
+        flag = (one.word or name).replace("_", "-")
+        group.add_argument(f"--{flag}", dest=name, default=argparse.SUPPRESS, **how)
 
 
 def _add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None:
-    group = parser.add_argument_group("reading (a column is a name, or a number counting from 1)")
-    group.add_argument(
-        "--text", action="append", metavar="COL", help="usual names are found; repeat to join"
-    )
-    group.add_argument(
-        "--parent", action=_Once, metavar="COL", help="the text it answers, or a list of turns"
-    )
-    group.add_argument("--author", action=_Once, metavar="COL")
-    group.add_argument("--forum", action=_Once, metavar="COL")
-    group.add_argument(
-        "--feature",
-        action="append",
-        dest="features",
-        metavar="COL",
-        help="numbers or categories; may be repeated",
-    )
-    group.add_argument(
-        "--encoding", default=argparse.SUPPRESS, metavar="NAME", help="default: utf-8"
-    )
-    if labelled:
-        group.add_argument(
-            "--label",
-            action="append",
-            dest="labels",
-            metavar="COL",
-            help="may be repeated",
-        )
-        for option, kind, meaning in (
-            ("--label-file", "FILE", "each row's label, in order; one for each DATA"),
-            ("--positive", "VALUE", "a value of the positive class; may be repeated"),
-            ("--negative", "VALUE", "the same for the negative class; others are left out"),
-        ):
-            group.add_argument(option, action="append", metavar=kind, help=meaning)
-        group.add_argument(
-            "--group", action=_Once, metavar="COL", help="rows that share it stay in one fold"
-        )
-        group.add_argument(
-            "--multiclass", action="store_true", help="learn each of the label's values"
-        )
-        group.add_argument("--weight", action=_Once, metavar="COL", help="how much each row counts")
+    wanted = {k: v for k, v in parameters_of(Columns).items() if labelled or k in _OF_ANY_FILE}
+    _add_parameters(parser, "reading (a column is a name, or a number counting from 1)", wanted)
 
 
 def _add_overwrite(parser: argparse.ArgumentParser) -> None:
@@ -81,66 +60,15 @@ def _add_json(parser: Any) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
-def _add_training(parser: argparse.ArgumentParser, time_limit: str) -> None:
-    """An option that is not given stays out of the result, so that a config can fill it in."""
+def _add_training(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", nargs="*", metavar="DATA", help=_DATA)
     parser.add_argument(
         "--config", action=_Once, metavar="FILE.toml", help="options, or a study's name"
     )
     _add_overwrite(parser)
     _add_reading(parser)
-    splits = parser.add_argument_group("official splits")
-    splits.add_argument(
-        "--dev",
-        action=_Once,
-        metavar="DATA",
-        help="for early stopping, the combiner and the threshold",
-    )
-    splits.add_argument("--test", action=_Once, metavar="DATA", help="scored once, at the end")
-    for split in ("dev", "test"):
-        splits.add_argument(f"--{split}-label-file", action=_Once, metavar="FILE")
-    model = parser.add_argument_group("model")
-    model.add_argument("--preset", metavar="|".join(PRESETS), help="default: default")
-    model.add_argument(
-        "--members", type=_names, action="extend", metavar="A,B", help=", ".join(MEMBERS)
-    )
-    model.add_argument(
-        "--set", action="append", metavar="MEMBER.OPTION=VALUE", help="see 'a2text members'"
-    )
-    model.add_argument(
-        "--embedding", metavar="|".join([*EMBEDDINGS, "FILE"]), help="default: word2vec"
-    )
-    model.add_argument("--folds", type=int, metavar="N", help="default: 5; with --dev, may be 1")
-    model.add_argument("--seed", type=int, metavar="N", help="default: 0")
-    model.add_argument(
-        "--seeds", type=int, metavar="N", help="train N times, for a mean and deviation"
-    )
-    model.add_argument(
-        "--abusive-words", metavar=f"{PACKAGED}|FILE", help="fold them into one token"
-    )
-    model.add_argument("--language", metavar="CODE", help="such as en; default: detected")
-    model.add_argument("--drop-stop-words", action="store_true")
-    model.add_argument(
-        "--keep-giveaways",
-        action="store_true",
-        help="keep tags and features that give a label away",
-    )
-    pretrained = parser.add_argument_group("pretrained models")
-    pretrained.add_argument("--encoder", metavar="NAME", help="a Hugging Face name or a folder")
-    pretrained.add_argument(
-        "--from", dest="from_run", metavar="RUN", help="start from its encoder; general or none"
-    )
-    pretrained.add_argument("--tuned-layers", type=int, metavar="N", help="the top N; default: 6")
-    pretrained.add_argument("--hub", metavar="HANDLE", help="a TensorFlow Hub text embedding")
-    context = parser.add_argument_group("context")
-    context.add_argument("--no-context", action="store_true", help="ignore a corpus's own context")
-    context.add_argument("--essays", metavar="FILE", help="Big Five essays, for cascade")
-    context.add_argument("--essays-encoding", metavar="NAME")
-    context.add_argument("--history", metavar="FILE", help="unlabelled comments, for cascade")
-    work = parser.add_argument_group("work")
-    work.add_argument("--jobs", type=int, metavar="N", help="default: one a core, up to 8")
-    work.add_argument("--scheduler", metavar="ADDRESS", help="train on this Dask cluster")
-    work.add_argument("--time-limit", type=float, metavar="SECONDS", help=time_limit)
+    for title, holder in (("rows", SplitOptions), ("model", Settings), ("work", Resources)):
+        _add_parameters(parser, title, parameters_of(holder))
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -155,17 +83,19 @@ def build_parser() -> argparse.ArgumentParser:
             name, help=summary, description=summary, argument_default=absent
         )
         if on_run:
-            added.add_argument("run", type=Path, metavar="RUN", help="a run's folder, or general")
+            added.add_argument(
+                "run", type=Path, metavar="RUN", help="a run's folder, or a ready model"
+            )
         return added
 
     train = command("train", "train a stack, or resume an unfinished one", False, argparse.SUPPRESS)
     train.add_argument("--out", type=Path, required=True, metavar="RUN", help="the run's folder")
-    _add_training(train, "skip what does not fit")
+    _add_training(train)
 
     tune = command("tune", "search for better options", False, argparse.SUPPRESS)
     tune.add_argument("--out", type=Path, required=True, metavar="DIR", help="gets best.toml")
     tune.add_argument("--trials", type=int, metavar="N", help="default: 30, or to the time limit")
-    _add_training(tune, "for the whole search")
+    _add_training(tune)
 
     members = command("members", "list the members, and their options for --set", on_run=False)
     members.add_argument("names", nargs="*", metavar="MEMBER", help="default: all")
@@ -219,8 +149,8 @@ def build_parser() -> argparse.ArgumentParser:
     distill.add_argument("--out", type=Path, required=True, metavar="RUN2")
     distill.add_argument(
         "--student",
-        default=STUDENT_KINDS[0],
-        metavar="|".join(STUDENT_KINDS),
+        default="ngrams",
+        metavar="|".join(STUDENTS),
         help="default: ngrams, the quicker",
     )
     distill.add_argument("--unlabelled", metavar="FILE", help="more text to learn from")

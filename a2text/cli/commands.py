@@ -11,8 +11,9 @@ from a2text.config import with_config
 from a2text.corpora.columns import Columns
 from a2text.errors import InputError, require_choice
 from a2text.members.registry import CONFIGURABLE
+from a2text.parameters import from_options, parameters_of
 from a2text.runtime.terminal import printable
-from a2text.settings import Settings, from_options
+from a2text.settings import Resources, Settings
 from a2text.text.roles import CONTEXT
 
 log = logging.getLogger(__name__)
@@ -35,7 +36,7 @@ def _request(arguments: Namespace) -> dict[str, Any]:
 
     from a2text.training.splits import Splits
 
-    work = ("out", "jobs", "scheduler", "time_limit", "overwrite", "trials")
+    work = ("out", "overwrite", "trials", *parameters_of(Resources))
     return {name: options[name] for name in work if name in options} | {
         "corpus": Splits.read(options),
         "settings": settings,
@@ -47,9 +48,9 @@ def _request(arguments: Namespace) -> dict[str, Any]:
 def tune(arguments: Namespace) -> None:
     request = _request(arguments)
 
-    from a2text.training.tuning import tuning
+    from a2text.training.search import folder, tune
 
-    found = tuning.tune(**request)
+    found = tune.tune(**request)
     changed = [f"{name} = {value}" for name, value in found.options.items()]
     _show(
         "\n".join(changed) or "No trial gained more than its standard error, so no option changes."
@@ -61,7 +62,7 @@ def tune(arguments: Namespace) -> None:
     log.info(
         "Train on all the rows with --config %s. Its page is %s.",
         found.config,
-        arguments.out / tuning.PAGE,
+        arguments.out / folder.PAGE,
     )
 
 
@@ -98,7 +99,7 @@ def train(arguments: Namespace) -> None:
     from a2text.training import training
 
     run = training.train(**request)
-    _show(leaderboard(run.metrics, run.stack["served"]))
+    _show(leaderboard(run.record))
     report = arguments.out / "report.html"
     log.info("Saved in %s.%s", arguments.out, f" Its report is {report}." * report.exists())
 
@@ -179,7 +180,7 @@ def distill(arguments: Namespace) -> None:
         overwrite=arguments.overwrite,
         progress=True,
     )
-    _show(distillation(run.metrics))
+    _show(distillation(run.record))
     log.info("Saved in %s.", arguments.out)
 
 
@@ -192,7 +193,7 @@ def calibrate(arguments: Namespace) -> None:
     run = calibrating.calibrate(
         arguments.run, arguments.out, arguments.data, columns=_columns(arguments), **options
     )
-    _show(operating_point(run.metrics, run.stack, [label.name for label in run.labels]))
+    _show(operating_point(run.record))
     log.info("Saved in %s.", arguments.out)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from a2text.errors import InputError, listing, several, suggestion
 from a2text.files.table import Expected, Table, name_key
+from a2text.parameters import documented, parameter
 from a2text.text.roles import CONTEXT, feature_role, feature_roles
 
 # Columns about the rows, which no model reads.
@@ -31,41 +32,66 @@ Chosen = Mapping[str, Any]
 Indices = dict[str, tuple[int, ...]]
 
 
+def _column(meaning: str) -> Any:
+    return parameter(None, meaning, "COL", repeats="refused")
+
+
+@documented
 @dataclass(frozen=True)
 class Columns:
     """How to read a file. A column is given by its name, or by its number counting from 1.
 
     Args:
-        text: The text's column, or several to be joined in order. Usual names are found.
-        labels: The label's column, or one for each of several labels. A usual name is found.
-        positive: The positive class's value, or several. Usual values such as 1 need none.
-        parent: The column of the text that each row answers, or of its list of turns.
-        author: The column of authors.
-        forum: The column of forums.
-        group: Rows that share a value in this column stay in one fold.
-        encoding: The encoding of a text file.
-        negative: The negative class's value, or several. Any other value is then left out.
-        label_file: A file with the label of each row, in order, or one for each source.
-        weight: A column of numbers that say how much each row counts. A 0 leaves its row out.
-        features: Columns of numbers or categories that models read beside the text.
-        multiclass: Whether the label's values are exclusive classes, all to be learned.
+        {parameters}
 
     >>> Columns(text="body", labels="ironic")
     """
 
-    text: str | Sequence[str] | None = None
-    labels: str | Sequence[str] = ()
-    positive: Any = None
-    parent: str | None = None
-    author: str | None = None
-    forum: str | None = None
-    group: str | None = None
-    encoding: str = "utf-8"
-    negative: Any = None
-    label_file: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = None
-    weight: str | None = None
-    features: str | Sequence[str] = ()
-    multiclass: bool = False
+    text: str | Sequence[str] | None = parameter(
+        None,
+        "The text's column, or several to be joined in order. Usual names are found.",
+        "COL",
+        repeats="adds",
+    )
+    labels: str | Sequence[str] = parameter(
+        (),
+        "The label's column, or one for each of several labels. A usual name is found.",
+        "COL",
+        word="label",
+        repeats="adds",
+    )
+    positive: Any = parameter(
+        None,
+        "The positive class's value, or several. Usual values such as 1 need none.",
+        "VALUE",
+        repeats="adds",
+    )
+    parent: str | None = _column("The column of the text that each row answers, or of its turns.")
+    author: str | None = _column("The column of authors.")
+    forum: str | None = _column("The column of forums.")
+    group: str | None = _column("Rows that share a value in this column stay in one fold.")
+    encoding: str = parameter("utf-8", "The encoding of a text file.", "NAME")
+    negative: Any = parameter(
+        None,
+        "The negative class's value, or several. Any other value is then left out.",
+        "VALUE",
+        repeats="adds",
+    )
+    label_file: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = parameter(
+        None,
+        "A file with the label of each row, in order, or one for each source.",
+        "FILE",
+        repeats="adds",
+    )
+    weight: str | None = _column("The column of how much each row counts. A 0 leaves its row out.")
+    features: str | Sequence[str] = parameter(
+        (),
+        "Columns of numbers or categories that models read beside the text.",
+        "COL",
+        word="feature",
+        repeats="adds",
+    )
+    multiclass: bool = parameter(False, "Learn each of the label's values as an exclusive class.")
 
     def __post_init__(self) -> None:
         texts = tuple(map(str, several(self.text)))

@@ -224,13 +224,15 @@ class Corpus:
         pairs = np.column_stack([rows[found] for rows, found in zip(sides, which, strict=True)])
         return pairs if pairs.size > len(self) / 2 else None
 
-    def describe(self) -> dict[str, Any]:
+    @cached_property
+    def description(self) -> dict[str, Any]:
+        """What a run records of these rows. It holds none of their text."""
         return {
             "sha256": self.digest(),
             "sources": self.origins["source"].unique().tolist(),
             "rows": len(self),
             "columns": self.columns,
-            "labels": [dataclasses.asdict(label) for label in self.labels],
+            "labels": list(self.labels),
             "profiles": [
                 profile(self.texts[rows])
                 for rows in self.origins.groupby("source").indices.values()

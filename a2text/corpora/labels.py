@@ -97,6 +97,17 @@ def task_of(labels: Sequence[Label]) -> Task:
     return CLASSES if labels and labels[0].is_class else LABELS
 
 
+def choices_of(labels: Sequence[Label]) -> list[list[Any]]:
+    """The user's values that can answer each question that ``labels`` ask."""
+    return task_of(labels).choices([x.positive for x in labels], [x.negative for x in labels])
+
+
+def answers(labels: Sequence[Label], decision: np.ndarray) -> list[np.ndarray]:
+    """For each question that ``labels`` ask, every row's ``decision`` in the user's own values."""
+    picked = (one_hot.argmax(1) for one_hot in task_of(labels).outcomes(decision))
+    return [np.array(x, object)[i] for x, i in zip(choices_of(labels), picked, strict=True)]
+
+
 def _hidden_labels(where: str) -> InputError:
     return InputError(
         f"{where} is -1 in every row, which is how a test split hides its labels. "

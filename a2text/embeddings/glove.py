@@ -6,7 +6,7 @@ import tensorflow as tf
 from keras import layers, ops
 from scipy import sparse
 
-from a2text.networks.seeding import seeded
+from a2text.networks.weights import seeded
 from a2text.text.ragged import Ragged
 
 _WINDOW = 5

@@ -1,6 +1,7 @@
 """From a run to one with another threshold or base rate, without training."""
 
 import dataclasses
+import logging
 import numbers
 import os
 from collections.abc import Sequence
@@ -13,22 +14,23 @@ from a2text.corpora.columns import Columns
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import Source
 from a2text.errors import InputError, require_choice, several
-from a2text.inference.operating_point import given_rows, out_of_fold_rows, scores_at, thresholds_for
-from a2text.inference.run import Run, RunLike, as_run
-from a2text.runtime.host import with_suitable_keras
-from a2text.runtime.tensorflow_setup import import_tensorflow
+from a2text.inference.evaluation import load_for
+from a2text.inference.held_out import given_rows, out_of_fold_rows
+from a2text.inference.run import Run, RunLike, as_run, current_model
+from a2text.inference.scoring import seed_summary
 from a2text.store import layout
-from a2text.store.layout import Files, Record
 from a2text.store.ownership import require_run_folder
-from a2text.store.records import Records, model_files
-from ensembles import metrics
-from ensembles.operating_points import at_base_rates
-from ensembles.tasks import Task
-from ensembles.weights import unit_weights
+from a2text.store.record import Calibration, OperatingPoint
+from a2text.store.run_folder import RunFolder
+from ensembles.metrics import METRICS
+
+log = logging.getLogger(__name__)
 
 Numbers = float | Sequence[float] | None
 
 OPTIMISED = ("f1", "accuracy")
+# These scores were those of the earlier operating point.
+_OUTDATED = ("dev", "test", "seeds", "sources", "out_of_fold")
 
 
 def calibrate(
@@ -45,6 +47,8 @@ def calibrate(
     overwrite: bool = False,
 ) -> Run:
     """Write a run with another operating point. Each number may be a list, with one a label.
+
+    A base rate or a goal that was chosen for ``run`` before is kept, unless you give another.
 
     Args:
         run: A finished run, a fitted estimator or a run's folder.
@@ -65,72 +69,76 @@ def calibrate(
     >>> calibrate("runs/tweets", "runs/rare", base_rate=0.05, precision=0.8).export("serving/2")
     """
     run, out = as_run(run), Path(out)
-    goal, wanted = _goal(
-        run, threshold=threshold, precision=precision, recall=recall, optimise=optimise
-    )
-    if goal is None and base_rate is None and data is None:
+    goal = _goal(run, threshold=threshold, precision=precision, recall=recall, optimise=optimise)
+    if not goal and base_rate is None and data is None:
         raise InputError(
             "Give --base-rate, --threshold, --precision, --recall, --optimise or --data."
         )
-    rates = None if base_rate is None else _base_rates(run, base_rate)
-    run.require_apart(out)
-    require_run_folder(out, overwrite)
-    rows, task = out_of_fold_rows(run) if data is None else given_rows(run, data, columns), run.task
-    if rows is None and goal not in (None, "threshold"):
-        raise InputError("This run has no out-of-fold rows. Give labelled rows with --data.")
-
-    slopes, offsets, assumed = np.ones(len(run.labels)), np.zeros(len(run.labels)), run.base_rates
-    if rows and data is not None:
-        slopes, offsets = task.calibration(
-            task.unlink(rows.probability), rows.targets, rows.weights
+    earlier = run.record.operating_point or OperatingPoint()
+    rates = run.record.base_rates if earlier.sets_base_rates else None
+    rates = rates if base_rate is None else _base_rates(run, base_rate)
+    point = dataclasses.replace(earlier, **goal, sets_base_rates=rates is not None)
+    if earlier.goal and not goal:
+        log.info(
+            "Keeping the run's earlier goal: %s %s.", earlier.goal, *several(earlier.wanted)[:1]
         )
-        counts = unit_weights(rows.weights, len(rows.targets))
-        assumed = counts @ (rows.targets == 1) / (counts @ np.isfinite(rows.targets))
-        if not (slopes > 0).all():
-            raise InputError(
-                "The run ranks these rows no better than chance, so it cannot be calibrated."
-            )
-    rates = assumed if rates is None else rates
-    offsets = offsets + task.unlink(rates) - task.unlink(assumed)
+    run.folder.require_apart(out)
+    require_run_folder(out, overwrite)
+
+    corpus = None if data is None else load_for(run, data, columns)
+    first, *others = (
+        _calibrated(one, corpus, point, rates) for one in (run, *map(Run, run.folder.other_seeds()))
+    )
+    seeds = {one.record.seeds[0]: one.record.metrics for one in (first, *others)}
+    metrics = first.record.metrics | ({"seeds": seed_summary(seeds)} if others else {})
+    record = dataclasses.replace(first.record, seeds=tuple(seeds), metrics=metrics)
+    first.changed(record).copy_to(out, overwrite, others)
+    return Run(out)
+
+
+def _calibrated(
+    run: Run, corpus: Corpus | None, point: OperatingPoint, rates: np.ndarray | None
+) -> RunFolder:
+    """One seed's ``run`` at the ``point``, for these base ``rates`` or else those of its rows."""
+    record, task = run.record, run.record.task
+    rows = out_of_fold_rows(run) if corpus is None else given_rows(run, corpus)
+    if rows is None and point.goal not in (None, "threshold"):
+        raise InputError(
+            f"This run has no out-of-fold rows for its --{point.goal}. "
+            "Give labelled rows with --data."
+        )
+    change = Calibration.unchanged(record.stack.calibration.base_rates)
+    change = rows.fitted_calibration() if rows and corpus is not None else change
+    if rates is not None:
+        offsets = change.offsets + task.unlink(rates) - task.unlink(np.array(change.base_rates))
+        change = Calibration(change.slopes, offsets.tolist(), rates.tolist())
 
     def rescaled(probability: np.ndarray) -> np.ndarray:
-        return task.link(slopes * task.unlink(probability) + offsets)
+        return task.link(change.apply(task.unlink(probability)))
 
     if rows is None:
         # The same rows are flagged as before, and nothing shows the scores at the new point.
-        thresholds = wanted if goal else rescaled(run.thresholds)
-        scores = run.metrics["stack"] | dict.fromkeys(set(metrics.METRICS) - {"roc_auc"})
+        thresholds = np.array(point.wanted) if point.goal else rescaled(record.thresholds)
+        scores = record.metrics["stack"] | dict.fromkeys(set(METRICS) - {"roc_auc"})
     else:
         rows = dataclasses.replace(rows, probability=rescaled(rows.probability))
-        weights = at_base_rates(task, rows.targets, rates, rows.weights)
-        thresholds = thresholds_for(run, rows, weights, goal, wanted)
-        scores = scores_at(run, rows, weights, thresholds)
+        thresholds, scores = rows.choose_thresholds(point, np.array(change.base_rates))
 
-    files = run.files()
-    if (slopes != 1).any() or offsets.any():
-        files = with_suitable_keras(_with_rescaled_model, files, slopes, offsets, task)
-    if layout.OUT_OF_FOLD in files:
-        arrays = run.out_of_fold()
+    files = layout.with_model(run.folder.files, current_model(run.folder))
+    if arrays := run.folder.arrays(layout.OUT_OF_FOLD):
         arrays["probability"] = rescaled(arrays["probability"])
         arrays["decision"] = task.decide(arrays["probability"], thresholds)
         files[layout.OUT_OF_FOLD] = layout.array_bytes(arrays)
     if rows and rows.seen:
         files[layout.TRAINED_ROWS] = layout.array_bytes(vars(rows.seen))
-    point = {"on": rows and rows.kind, "goal": goal, "wanted": np.asarray(wanted).tolist()}
-    # Scores on the splits and seeds were those of the earlier operating point.
-    kept = {
-        k: v
-        for k, v in run.metrics.items()
-        if k not in ("dev", "test", "seeds", "sources", "out_of_fold")
-    }
-    stack = _stack(run.stack, slopes, offsets, thresholds) | {"base_rates": rates.tolist()}
-    run.write(
-        out,
-        overwrite,
-        files,
-        Records(run.description, stack, kept | {"stack": scores, "operating_point": point}),
+    point = dataclasses.replace(point, on=rows.kind if rows else None)
+    kept = {name: one for name, one in record.metrics.items() if name not in _OUTDATED}
+    record = dataclasses.replace(
+        record.at_point(point, thresholds, calibration=record.stack.calibration.then(change)),
+        splits=dataclasses.replace(record.splits, test_sha256=None),
+        metrics=kept | {"stack": scores, "operating_point": dataclasses.asdict(point)},
     )
-    return Run(out)
+    return run.folder.changed(record, files, without=(layout.REPORT, layout.CONFIG))
 
 
 def _each_label(run: Run, name: str, given: Any, open_ended: bool = False) -> np.ndarray:
@@ -148,53 +156,25 @@ def _each_label(run: Run, name: str, given: Any, open_ended: bool = False) -> np
 
 def _base_rates(run: Run, given: Any) -> np.ndarray:
     rates = _each_label(run, "base-rate", given, open_ended=True)
-    if run.task.exclusive and abs(rates.sum() - 1) > 0.01:
+    total = run.record.task.distributions(rates[None])[0].sum().round(12)
+    if abs(total - 1) > 0.01:
         names = ", ".join(label.name for label in run.labels)
         raise InputError(
             f"Give --base-rate once for each class, adding up to 1, in the order {names}."
         )
-    return rates / rates.sum() if run.task.exclusive else rates
+    return rates / total
 
 
-def _goal(run: Run, **goals: Any) -> tuple[str | None, Any]:
+def _goal(run: Run, **goals: Any) -> dict[str, Any]:
+    """The ``goal`` and what is ``wanted`` of it, for the one of the ``goals`` that is given."""
     given = {name: value for name, value in goals.items() if value is not None}
     if len(given) > 1:
         raise InputError("Give only one of --threshold, --precision, --recall and --optimise.")
     for name, value in given.items():
+        if name not in run.record.task.goals:
+            raise InputError(f"--{name} is for yes-or-no labels. For classes, use --optimise.")
         if name == "optimise":
             require_choice("metric", value, OPTIMISED)
-            return name, value
-        if run.task.exclusive:
-            raise InputError(f"--{name} is for yes-or-no labels. For classes, use --optimise.")
-        return name, _each_label(run, name, value)
-    return None, None
-
-
-def _stack(
-    stack: Record, slopes: np.ndarray, offsets: np.ndarray, thresholds: np.ndarray
-) -> Record:
-    """The ``stack`` of the rescaled model. Its ``rescaling`` sums all changes, for students."""
-    combiners = [
-        one
-        | {"weights": {name: slope * weight for name, weight in one["weights"].items()}}
-        | {"bias": slope * one["bias"] + offset, "threshold": threshold}
-        for one, slope, offset, threshold in zip(
-            stack["combiners"], slopes.tolist(), offsets.tolist(), thresholds.tolist(), strict=True
-        )
-    ]
-    before = np.array(stack.get("rescaling", [[1], [0]]))
-    rescaling = [(slopes * before[0]).tolist(), (slopes * before[1] + offsets).tolist()]
-    return stack | {"combiners": combiners, "rescaling": rescaling}
-
-
-def _with_rescaled_model(
-    files: Files, slopes: np.ndarray, offsets: np.ndarray, task: Task
-) -> Files:
-    import_tensorflow()
-    from a2text.inference.saved_model import rescaled_model
-
-    others = {
-        name: content for name, content in files.items() if not name.startswith(f"{layout.MODEL}/")
-    }
-    model = rescaled_model(model_files(files), slopes, offsets, task)
-    return others | {f"{layout.MODEL}/{name}": content for name, content in model.items()}
+            return {"goal": name, "wanted": value}
+        return {"goal": name, "wanted": _each_label(run, name, value).tolist()}
+    return {}

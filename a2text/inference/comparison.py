@@ -15,6 +15,7 @@ from a2text.errors import InputError, require_choice
 from a2text.inference.evaluation import load_for
 from a2text.inference.run import Run, RunLike, as_run
 from a2text.report.comparison import Comparison
+from a2text.store.record import Kind
 from ensembles.folds import merge_groups
 from ensembles.metrics import RANKED
 from ensembles.seeds import difference, holm, over_seeds
@@ -66,8 +67,8 @@ def compare(
     columns = columns or Columns()
     if (columns.weight or columns.group) and (data is None or isinstance(data, Corpus)):
         raise InputError("--weight and --group name columns of a table. Give one with --data.")
-    named = {name: [run, *run.other_seeds()] for name, run in _named(runs).items()}
-    task, *other_tasks = {seeds[0].task.name: seeds[0].task for seeds in named.values()}.values()
+    named = {name: [run, *map(Run, run.folder.other_seeds())] for name, run in _named(runs).items()}
+    task, *other_tasks = {x.record.task.name: x.record.task for x, *_ in named.values()}.values()
     if other_tasks:
         raise InputError("Only some of these runs were trained with --multiclass.")
     metric = metric or task.main_metric
@@ -75,9 +76,7 @@ def compare(
     found = _out_of_fold(named) if data is None else _on_data(named, data, columns)
     if not all(map(all, found.by_run.values())):
         raise InputError("The rows that no run was trained on do not have both classes.")
-    seeds = {
-        name: [run.description["settings"]["seed"] for run in own] for name, own in named.items()
-    }
+    seeds = {name: [run.record.seeds[0] for run in own] for name, own in named.items()}
 
     def scores(name: str, metric: str) -> dict[str, object]:
         each = [seed[metric] for seed in found.by_run[name]]
@@ -129,14 +128,14 @@ def _out_of_fold(named: Mapping[str, list[Run]]) -> _Measured:
     """Measure the runs on their own held-out rows, which must be the same for all."""
     advice = "Give labelled rows to compare them on with --data."
     for name, (run, *_) in named.items():
-        if run.description["data"]["sha256"] is None:
+        if run.record.kind is not Kind.STACK:
             raise InputError(f"{name} has no out-of-fold rows of its own. {advice}")
     arrays = {name: [run.out_of_fold() for run in seeds] for name, seeds in named.items()}
     own = {name: seeds[0] for name, seeds in arrays.items()}
     for a, b in itertools.combinations(named, 2):
         # The profiles stand for the texts, since the data's digest also covers the context.
-        profiles = [named[name][0].description["data"].get("profiles") for name in (a, b)]
-        same_texts = None in profiles or profiles[0] == profiles[1]
+        profiles = [named[name][0].record.data.profiles for name in (a, b)]
+        same_texts = not all(profiles) or profiles[0] == profiles[1]
         same_labels = np.array_equal(own[a]["targets"], own[b]["targets"], equal_nan=True)
         if not (same_texts and same_labels):
             raise InputError(f"{a} and {b} were not scored on the same rows. {advice}")
@@ -145,13 +144,13 @@ def _out_of_fold(named: Mapping[str, list[Run]]) -> _Measured:
     weights, source = _shared_weights([one.get("weight") for one in own.values()], scored, "runs")
     by_run = {
         name: [
-            named[name][0].task.estimates(targets, x["probability"], x["decision"], weights)
+            named[name][0].record.task.estimates(targets, x["probability"], x["decision"], weights)
             for x in seeds
         ]
         for name, seeds in arrays.items()
     }
     groups = merge_groups([one["group"] for one in own.values()])
-    kinds = {"dev" if "dev" in seeds[0].metrics else "out-of-fold" for seeds in named.values()}
+    kinds = {seeds[0].record.splits.scored_on for seeds in named.values()}
     return _Measured(by_run, groups, int(scored.sum()), " or ".join(sorted(kinds)), source)
 
 
@@ -163,8 +162,8 @@ def _on_data(named: Mapping[str, list[Run]], data: Source | Corpus, columns: Col
     for name, (run, *_) in named.items():
         key = repr((run.columns, run.labels))
         read[name] = corpora[key] = corpora.get(key) or load_for(run, data, columns)
-        run.note_missing_context(read[name].inputs)
-        if (trained_on := run.fingerprints()) is None:
+        run.predictor.note_missing_context(read[name].inputs)
+        if (trained_on := run.folder.fingerprints()) is None:
             raise InputError(
                 f"{name} no longer knows its training rows, so they cannot be left out."
             )
@@ -180,8 +179,8 @@ def _on_data(named: Mapping[str, list[Run]], data: Source | Corpus, columns: Col
     weights, source = _shared_weights([one.weights for one in read.values()], scored, "data")
 
     def measure(run: Run, corpus: Corpus) -> dict[str, Estimate]:
-        probability = run.served(corpus.inputs)
-        return run.task.estimates(targets, probability, run.decide(probability), weights)
+        probability = run.predictor.probabilities(corpus.inputs)
+        return run.record.task.estimates(targets, probability, run.decide(probability), weights)
 
     by_run = {name: [measure(run, read[name]) for run in seeds] for name, seeds in named.items()}
     groups = merge_groups([one.groups for one in read.values()])

@@ -9,7 +9,7 @@ from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import Source, load_corpus
 from a2text.corpora.sources import TrainingSchema
 from a2text.inference.run import Run, RunLike, as_run
-from a2text.inference.scoring import scored
+from a2text.inference.scoring import corpus_scores
 from a2text.store.layout import TRAINED_ROWS
 from ensembles.metrics import Scores
 
@@ -40,15 +40,15 @@ def evaluate(run: RunLike, data: Source | Corpus, columns: Columns | None = None
     """
     run = as_run(run)
     corpus = load_for(run, data, columns)
-    run.note_missing_context(corpus.inputs)
-    run.note_unfamiliar(corpus.texts)
-    probability = run.served(corpus.inputs)
+    run.predictor.note_missing_context(corpus.inputs)
+    run.predictor.note_unfamiliar(corpus.texts)
+    probability = run.predictor.probabilities(corpus.inputs)
 
     def score(targets: np.ndarray) -> Scores:
-        return scored(corpus, targets, probability, run.decide(probability), intervals=True)
+        return corpus_scores(corpus, targets, probability, run.decide(probability), intervals=True)
 
     targets = corpus.scored_targets
-    if (trained_on := run.fingerprints()) is None:
+    if (trained_on := run.folder.fingerprints()) is None:
         log.warning(
             "The run's %s was deleted, so rows that it was trained on cannot be left out. Any such "
             "rows inflate these scores.",

@@ -16,6 +16,8 @@ from ensembles.tasks import LABELS
 MAX_PIECES = 100
 # A value that no feature has, and that models therefore take as neutral.
 _UNSEEN = "a2text:unseen"
+# Models read it as an empty text, where a blank one would not be scored at all.
+_NO_WORDS = "#sarcasm"
 _LEVEL = "false_discovery_rate"
 
 
@@ -50,14 +52,15 @@ def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -
     words = row["text"][0].split()
     if not words:
         raise InputError("There is no text to explain.")
-    run.note_missing_context(row)
+    run.predictor.note_missing_context(row)
     size = -(-len(words) // MAX_PIECES)
     starts = range(0, len(words), size)
     # The row itself, then without each run of words, then without each feature.
-    changes = [{}, *({"text": " ".join(words[:start] + words[start + size :])} for start in starts)]
+    shorter = (" ".join(words[:start] + words[start + size :]) or _NO_WORDS for start in starts)
+    changes = [{}, *({"text": text} for text in shorter)]
     features = {name: role for name, role in features.items() if role in row}
     changes += [{role: _UNSEEN} for role in features.values()]
-    probability = run.served(
+    probability = run.predictor.probabilities(
         {role: [one.get(role, v[0]) for one in changes] for role, v in row.items()}
     )
     odds, decision = LABELS.unlink(probability), run.decide(probability)[0]
@@ -82,7 +85,7 @@ def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -
                 if signal["label"] == label.name
             ],
         }
-    if run.task.exclusive:
+    if run.record.task.exclusive:
         whole = list(found.values())[decision.argmax()] | {"classes": found}
     else:
         whole = {"labels": found} if len(found) > 1 else found.popitem()[1]
@@ -91,12 +94,13 @@ def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -
 
 def _fired_signals(run: Run, text: str) -> list[dict[str, Any]]:
     """The side signals in the text that passed the run's chi-squared test."""
-    if (table := run.signals()) is None:
+    if (table := run.folder.signals()) is None:
         return []
     from a2text.features.chi_squared import FALSE_DISCOVERY_RATE
-    from a2text.text.fields import SIGNAL_GLOSSARY, corpus_fields
+    from a2text.text.fields import SIGNAL_GLOSSARY, TextPipeline, corpus_fields
 
-    fired = corpus_fields(["signals"], {"text": np.array([text], object)})[SIGNAL_GLOSSARY].values()
-    options = [member["options"] for member in run.description["members"].values()]
+    inputs, pipeline = {"text": np.array([text], object)}, TextPipeline(run.record.text)
+    fired = corpus_fields(["signals"], inputs, pipeline)[SIGNAL_GLOSSARY].values()
+    options = [one.options for one in run.record.members.values() if one.kind != "features"]
     level = next((one[_LEVEL] for one in options if _LEVEL in one), FALSE_DISCOVERY_RATE)
     return table[table["signal"].isin(fired) & (table["q"] <= level)].to_dict("records")

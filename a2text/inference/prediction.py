@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from a2text.corpora.cells import read_inputs
 from a2text.corpora.columns import Columns, chosen_names, describe_choice, input_columns
+from a2text.corpora.labels import answers, choices_of
 from a2text.corpora.sources import TrainingSchema, open_source, report_reading
 from a2text.errors import several
 from a2text.files.table import Row, Table
@@ -36,7 +37,7 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verb
     log.info("%s: %s.", table.name, describe_choice(chosen_names(table, indices)))
     if len(indices["text"]) < len(several(run.columns["text"])):
         log.warning("The run was trained on %s.", describe_choice({"text": run.columns["text"]}))
-    run.note_missing_context(indices)
+    run.predictor.note_missing_context(indices)
     total = None
     if table.rereadable:
         # A bad row is refused now, not after an hour of scoring.
@@ -55,8 +56,8 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verb
         with tqdm(total=total, desc="Scoring", unit="row", delay=10) as bar:
             for chunk in _chunks(table):
                 inputs = read_inputs(table.name, chunk, indices)
-                run.note_unfamiliar(inputs["text"])
-                probability = run.served(inputs)
+                run.predictor.note_unfamiliar(inputs["text"])
+                probability = run.predictor.probabilities(inputs)
                 tally.add(probability, inputs["text"])
                 found = _results(run, probability, inputs["text"])
                 for (_, cells), results in zip(chunk, found, strict=True):
@@ -73,30 +74,21 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verb
 
 
 def _added_columns(run: Run) -> dict[str, type]:
-    def value_type(*values: Any) -> type:
-        return type(values[0]) if len(set(map(type, values))) == 1 else str
-
-    if run.task.exclusive:
-        added: dict[str, type] = {f"probability_{one.name}": float for one in run.labels}
-        return added | {"prediction": value_type(*(one.positive for one in run.labels))}
-    added = {}
-    for label in run.labels:
-        suffix = f"_{label.name}" if len(run.labels) > 1 else ""
-        added[f"probability{suffix}"] = float
-        added[f"prediction{suffix}"] = value_type(label.positive, label.negative)
+    """The name and type of each: a question's probabilities, and then its prediction."""
+    names, added = [label.name for label in run.labels], dict[str, type]()
+    questions = run.record.task.questions(len(names))
+    for columns, choices in zip(questions, choices_of(run.labels), strict=True):
+        added |= {"probability" + f"_{names[i]}" * (len(names) > 1): float for i in columns}
+        kind = type(choices[0]) if len(set(map(type, choices))) == 1 else str
+        added["prediction" + f"_{names[columns[0]]}" * (len(questions) > 1)] = kind
     return added
 
 
 def _results(run: Run, probability: np.ndarray, texts: list[str]) -> Iterator[tuple[Any, ...]]:
-    decision = run.decide(probability)
-    columns: list[list[Any]] = []
-    for label, scores, flags in zip(run.labels, probability.T, decision.T, strict=True):
-        columns.append(scores.astype(np.float64).round(7).tolist())
-        if not label.is_class:
-            columns.append([label.positive if yes else label.negative for yes in flags])
-    if run.task.exclusive:
-        classes = [one.positive for one in run.labels]
-        columns.append([classes[place] for place in decision.argmax(1).tolist()])
+    questions = run.record.task.questions(len(run.labels))
+    rounded, columns = probability.astype(np.float64).round(7), []
+    for own, answer in zip(questions, answers(run.labels, run.decide(probability)), strict=True):
+        columns += [*rounded[:, own].T.tolist(), answer.tolist()]
     for text, results in zip(texts, zip(*columns, strict=True), strict=True):
         yield results if text else (None,) * len(results)
 

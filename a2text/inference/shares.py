@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from a2text.inference.predictor import are_blank
 from a2text.inference.run import Run, RunLike, as_run
 from ensembles.metrics import each_label
 from ensembles.prevalence import estimate_shares
@@ -27,8 +28,8 @@ def estimate_share(run: RunLike, texts: Any) -> Shares:
     >>> estimate_share(run, comments)["sarcastic"]["share"]
     """
     run = as_run(run)
-    strings, tally = run.strings(texts), Tally(run)
-    tally.add(run.served(strings), strings["text"])
+    strings, tally = run.predictor.read(texts), Tally(run)
+    tally.add(run.predictor.probabilities(strings), strings["text"])
     return tally.shares()
 
 
@@ -44,26 +45,24 @@ class Tally:
 
     def add(self, probability: np.ndarray, texts: Any) -> None:
         """Count the ``probability`` of each of the ``texts`` that is not blank."""
-        probability = probability[np.array([bool(text.strip()) for text in texts], bool)]
+        probability = probability[~are_blank(texts)]
         draws = np.append(self._draws, self._random.random(len(probability)))
         kept = np.argsort(draws, kind="stable")[: _MOST_VALUES // len(self._run.labels) // 2]
         self._sample, self._draws = np.concatenate([self._sample, probability])[kept], draws[kept]
 
     def shares(self) -> Shares:
         """Each label's or class's share so far. Empty if there has been no text."""
-        run, sample, rates = self._run, self._sample.astype(np.float64), self._run.base_rates
-        if not len(sample):
-            return {}
-        rows = [scores["rows"] for scores in each_label(run.metrics["stack"])]
-        if run.task.exclusive:
-            whole = estimate_shares(sample, rates, rows[0])
-            found = [(whole, place) for place in range(len(rates))]
-        else:
-            found = [
-                (estimate_shares(np.column_stack([p, 1 - p]), np.array([rate, 1 - rate]), count), 0)
-                for p, rate, count in zip(sample.T, rates, rows, strict=True)
-            ]
-        return {
-            label.name: {key: float(values[place]) for key, values in vars(shares).items()}
-            for label, (shares, place) in zip(run.labels, found, strict=True)
-        }
+        record, task, shares = self._run.record, self._run.record.task, {}
+        questions = zip(
+            task.questions(len(record.data.labels)),
+            task.distributions(self._sample.astype(np.float64)),
+            task.distributions(record.base_rates[None]),
+            strict=True,
+        )
+        for columns, sample, rates in questions if len(self) else ():
+            rows = each_label(record.metrics["stack"])[columns[0]]["rows"]
+            found = vars(estimate_shares(sample, rates[0], rows))
+            for place, column in enumerate(columns):
+                name = record.data.labels[column].name
+                shares[name] = {key: float(values[place]) for key, values in found.items()}
+        return shares

@@ -51,15 +51,15 @@ def suggest(run: RunLike, data: Source, rows: int, columns: Columns | None = Non
     pool = load_corpus(data, columns, TrainingSchema(run.columns, ()), need_labels=False)
     fit = np.zeros(len(pool), bool)
     fit[np.unique(pool.copies, return_index=True)[1]] = True
-    if trained_on := run.fingerprints():
+    if trained_on := run.folder.fingerprints():
         fit &= ~trained_on.seen(pool.word_sets)
     if not fit.any():
         raise InputError("The run was trained on all of these rows already.")
     if fit.sum() < rows:
         log.warning("Only %s rows are distinct and new to the run.", f"{fit.sum():,}")
     pool = pool.take(fit)
-    run.note_missing_context(pool.inputs)
-    return _to_label(run, pool.take(choose_rows(run.served(pool.inputs), rows)))
+    run.predictor.note_missing_context(pool.inputs)
+    return _to_label(run, pool.take(choose_rows(run.predictor.probabilities(pool.inputs), rows)))
 
 
 def _to_label(run: Run, chosen: Corpus) -> pd.DataFrame:
@@ -67,11 +67,8 @@ def _to_label(run: Run, chosen: Corpus) -> pd.DataFrame:
         name if len(several(name)) == 1 and not name.isdigit() else role: chosen.inputs[role]
         for role, name in chosen.columns.items()
     }
-    labels = (
-        [label.name for label in run.labels]
-        if len(run.labels) > 1 and not run.task.exclusive
-        else ["label"]
-    )
+    is_one = len(run.record.task.questions(len(run.labels))) == 1
+    labels = ["label"] if is_one else [label.name for label in run.labels]
     # Any other column that train could take for the text or a label would make it ask.
     taken = Columns(labels=labels).expected().names
     others = chosen.others.rename(columns=lambda n: f"input_{n}" if name_key(n) in taken else n)

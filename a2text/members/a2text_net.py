@@ -23,9 +23,9 @@ from a2text.features.levels import (
     feature_width,
 )
 from a2text.members.base import AnalysedCorpus
+from a2text.members.fold import Fold, State
 from a2text.members.network import Vectoriser
 from a2text.members.options import ZERO_OR_MORE, Search, Within
-from a2text.members.protocol import Fold, State
 from a2text.members.words import WordMember
 from a2text.networks.layers import MaxPool, PlacePool
 from a2text.networks.ngram_bags import BagLogits, adapt_bags, bag_inputs, bag_vectoriser
@@ -39,7 +39,7 @@ class A2TextNet(WordMember):
     """Its state lists the chosen signals' hashes, under ``signals``."""
 
     reads = (*WordMember.reads, "signals", *FEATURE_FIELDS, *_NGRAMS)
-    revision = 1
+    code_revision = 1
     false_discovery_rate: Annotated[
         float, "the level of the chi-squared test", Within(0, 1), Search(0.001, 0.5)
     ] = FALSE_DISCOVERY_RATE

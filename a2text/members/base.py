@@ -1,40 +1,52 @@
-"""A member that describes itself: its options, what it loaded, and what it adds to the report."""
+"""The base of every model that is trained on the folds."""
 
-import copy
-import inspect
-import typing
-from collections.abc import Collection, Mapping, Sequence
+import uuid
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
+import numpy as np
 import pandas as pd
+import tensorflow as tf
 
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.fingerprints import Fingerprints
-from a2text.errors import require_choice
-from a2text.members import own_code
-from a2text.members.options import checked_value
-from a2text.members.protocol import State
-from a2text.text.fields import FieldMakers, Fields, TextPipeline
+from a2text.members.fold import Fold, State
+from a2text.members.options import Configurable
+from a2text.text.fields import FieldMakers, Fields, TextPipeline, score_rows
 from a2text.text.options import AS_WRITTEN, TextOptions
+from ensembles.tasks import LABELS, Task
 
-if TYPE_CHECKING:
-    from a2text.members.starts import Start
+Scorer = Callable[[Fields], tf.Tensor]
+# It also gives fields that another member would otherwise work out for itself.
+SharingScorer = Callable[[Fields], tuple[tf.Tensor, Fields]]
 
 
 @dataclass(frozen=True)
 class Setup:
-    """What a built-in member is built from."""
+    """What a built-in member is built from.
 
-    # The values of the settings that its registry entry names.
+    Args:
+        name: Its name in the run.
+        settings: The values of the settings that its line in the registry names.
+        text_options: How the run reads text.
+        corpus: The rows, or None for a member that will only score.
+        start: Its ``Start``, if it is pretrained.
+        options: Those that differ from its defaults. They are applied once it is built.
+        roles: The run's inputs.
+        task: The run's kind of task.
+        state: Its named weights, if it is not trained on folds.
+    """
+
+    name: str
     settings: Mapping[str, Any] = field(default_factory=dict)
     text_options: TextOptions = AS_WRITTEN
-    # None for a member that will only score, and so needs nothing that training would.
     corpus: Corpus | None = None
-    # An encoder that was tuned before, in place of the one that the settings name.
-    start: "Start | None" = None
-    # The options that differ from its defaults. They are applied once it is built.
+    start: Any = None
     options: Mapping[str, Any] = field(default_factory=dict)
+    roles: Collection[str] = ("text",)
+    task: Task = LABELS
+    state: State = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -46,67 +58,79 @@ class AnalysedCorpus:
     pipeline: TextPipeline
 
 
-class BaseMember:
-    """An option is a class attribute of the form ``name: Annotated[type, "meaning"] = default``.
+class Member(Configurable):
+    """A model that is trained on each fold, stacked and exported.
 
-    A subclass gives an option another default by plain assignment.
+    A subclass sets ``reads``, and writes ``fit`` and ``scorer``. The rest is optional.
+
+    Attributes:
+        reads: The fields that it needs, as ``RowAnalysis`` names them.
+        uses_word_vectors: Whether its folds should come with trained word vectors.
+        revision: For a model of your own, a number or string that you change whenever the model
+            does. Its saved folds are then used again. Without one, it is always trained again.
     """
 
+    reads: tuple[str, ...] = ()
     uses_word_vectors = False
+    revision: int | str | None = None
+
+    is_stacked = True
     # Whether it serves the mean of its folds' weights, and not of their logits.
     averages_weights = False
     # Whether each fold that it serves costs as much as the first, so that it may serve fewer.
     runs_each_fold = False
     # Whether one fit is long, and gains from more than one core.
     uses_many_cores = False
-    # The rows whose labels its pretrained model has seen. It must not help to score them.
-    pretrained_on: Fingerprints | None = None
-    # Raised when a change to a class, or to its defaults, leaves its saved folds unfit.
-    revision: ClassVar[int] = 1
+    # The field that ``cache`` makes from its frozen layers, once for all folds.
+    caches: str | None = None
+    # Raised when a change to a built-in class, or to its defaults, leaves its saved folds unfit.
+    code_revision: ClassVar[int] = 1
 
     @classmethod
     def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
         """The member for ``setup``, and the makers of any fields that are its own."""
         return cls(), {}
 
-    def options(self) -> dict[str, Any]:
-        """Each option's value."""
-        return {name: getattr(self, name) for name in self.option_types()}
+    def prepare(self, seed: int) -> State:
+        """Work that needs no row, done once with this ``seed``. Folds get it as ``prepared``."""
+        return {}
 
-    @classmethod
-    def option_types(cls) -> dict[str, Any]:
-        """Each option's ``Annotated`` type."""
-        return {
-            name: hint
-            for base in reversed(cls.__mro__)
-            for name, hint in inspect.get_annotations(base).items()
-            if typing.get_origin(hint) is Annotated
-        }
+    @property
+    def prepares(self) -> bool:
+        """Whether it has a ``prepare`` of its own."""
+        return self.prepare.__func__ is not Member.prepare  # type: ignore[attr-defined]
 
-    @classmethod
-    def defaults(cls) -> dict[str, Any]:
-        """Each option's default."""
-        return {name: getattr(cls, name, None) for name in cls.option_types()}
+    def fit(self, fold: Fold) -> State:
+        """All that it learns from ``fold``, as named arrays."""
+        raise NotImplementedError
 
-    @classmethod
-    def checked_options(cls, values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-        """``values`` as their options' types. Messages put ``prefix`` before an option's name."""
-        hints, defaults = cls.option_types(), cls.defaults()
-        for name in values:
-            require_choice("option", prefix + name, [prefix + known for known in hints])
-        return {
-            name: checked_value(prefix + name, value, hints[name], defaults[name] == ())
-            for name, value in values.items()
-        }
+    def scorer(self, states: Sequence[State]) -> Scorer:
+        """TensorFlow ops from fields to logits ``[rows, labels]``, averaged over the ``states``."""
+        raise NotImplementedError
 
-    def with_options(self, **values: Any) -> Self:
-        """A copy with these ``values`` for its options."""
-        changed = copy.copy(self)
-        vars(changed).update(self.checked_options(values))
-        return changed
+    def fit_fold(self, fold: Fold, held_out: Fields) -> tuple[State, np.ndarray]:
+        """Its state on ``fold``, and its logits for the ``held_out`` rows."""
+        state = self.fit(fold)
+        return state, score_rows(self.scorer([state]), held_out)
 
-    def meet(self, others: Collection[object], roles: Collection[str]) -> None:
-        """Learn of the ``others`` in a run with these ``roles``, with which it may share work."""
+    def worth_caching(self, fields: Fields) -> bool:
+        """Whether ``cache`` should be run on a corpus with these ``fields``."""
+        return self.caches is not None
+
+    def cache(self, fields: Fields) -> dict[str, Any]:
+        """More fields for the rows of ``fields``, which ``fit`` finds beside those it reads."""
+        return {}
+
+    def share_work(self, others: Collection["Member"], roles: Collection[str]) -> None:
+        """Find work that it can do for the ``others`` in a run with these ``roles``."""
+
+    def sharing_scorer(self, states: Sequence[State]) -> SharingScorer | None:
+        """A ``scorer`` of the ``states`` that also gives that work, or None if there is none."""
+        return None
+
+    def passed_on(self, states: Sequence[State]) -> State:
+        """The named weights that a later run can start from, out of these ``states``."""
+        return {}
 
     def loaded(self) -> dict[str, str]:
         """The digest of each model or file that it loaded, by the setting that names it."""
@@ -114,21 +138,41 @@ class BaseMember:
 
     def other_rows(self) -> list[Fingerprints]:
         """Rows outside the corpus that it learns from, which must count as seen."""
-        return [self.pretrained_on] if self.pretrained_on else []
+        return []
 
     def tables(self, states: Sequence[State], rows: AnalysedCorpus) -> dict[str, pd.DataFrame]:
         """What its ``states`` add to the report on ``rows``: "signals", "features" or "ngrams"."""
         return {}
 
+    def describe(self, is_own: bool = False) -> dict[str, Any]:
+        """All about it that its states depend on, with its ``revision`` if it ``is_own``.
 
-def describe(member: object, is_own: bool = False) -> dict[str, Any]:
-    """All about ``member`` that its states depend on, and its code if it ``is_own``, the user's."""
-    kind = type(member)
-    known = member if isinstance(member, BaseMember) else BaseMember()
-    return {
-        "class": kind.__qualname__,
-        # A change to any base class counts too.
-        "revision": sum(vars(base).get("revision", 0) for base in type(known).__mro__),
-        "options": known.options(),
-        "loaded": known.loaded(),
-    } | ({"code": own_code.digest(member)} if is_own else {})
+        A user's own model that states none gets a description that no saved fold has.
+        """
+        loaded = self.loaded()
+        code = uuid.uuid4().hex if self.revision is None else str(self.revision)
+        return {
+            "class": type(self).__qualname__,
+            # A change to any base class counts too.
+            "revision": sum(vars(base).get("code_revision", 0) for base in type(self).__mro__),
+            # What it loaded counts by its content, wherever that is kept.
+            "options": {name: v for name, v in self.options().items() if name not in loaded},
+            "loaded": loaded,
+        } | ({"code": code} if is_own else {})
+
+
+def joint_scorer(
+    members: Mapping[str, Member], states: Mapping[str, Sequence[State]]
+) -> Callable[[Fields], dict[str, tf.Tensor]]:
+    """Ops from fields to the logits of those ``members`` that have ``states``, sharing work."""
+    sharing = {n: one for n in states if (one := members[n].sharing_scorer(states[n]))}
+    alone = {name: members[name].scorer(states[name]) for name in states if name not in sharing}
+
+    def score(fields: Fields) -> dict[str, tf.Tensor]:
+        logits = {}
+        for name, scorer in sharing.items():
+            logits[name], more = scorer(fields)
+            fields = {**fields, **more}
+        return logits | {name: scorer(fields) for name, scorer in alone.items()}
+
+    return score

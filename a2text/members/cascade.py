@@ -16,9 +16,9 @@ from a2text.corpora.fingerprints import Fingerprints
 from a2text.corpora.side import load_essays, load_history
 from a2text.embeddings.authors import Owners, borrow_from_similar, fuse_by_cca
 from a2text.members.base import Setup
+from a2text.members.fold import Fold, State
 from a2text.members.network import Vectoriser
 from a2text.members.options import Search
-from a2text.members.protocol import Fold, State
 from a2text.members.side_network import SideNetwork
 from a2text.members.words import WordMember
 from a2text.networks.layers import LargeEmbedding, TokenDropout, convolutional_reader

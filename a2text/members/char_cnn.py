@@ -6,8 +6,8 @@ import keras
 from keras import layers
 
 from a2text.members.characters import CharacterMember
+from a2text.members.fold import State
 from a2text.members.options import Search
-from a2text.members.protocol import State
 from a2text.networks.layers import convolutional_reader
 
 

@@ -5,9 +5,9 @@ from typing import Annotated
 import keras
 from keras import layers
 
+from a2text.members.fold import Fold, State
 from a2text.members.network import NetworkMember, Vectoriser
 from a2text.members.options import Within
-from a2text.members.protocol import Fold, State
 from a2text.networks.layers import Stride, mask_of, sequence_input
 from a2text.text.analysis import MAX_CHARACTERS
 from a2text.text.sequences import Frame, usual_length

@@ -16,9 +16,9 @@ from a2text.features.levels import (
     feature_width,
 )
 from a2text.members.base import AnalysedCorpus
+from a2text.members.fold import Fold, State
 from a2text.members.network import NetworkMember, Vectoriser
 from a2text.members.options import Search, Within
-from a2text.members.protocol import Fold, State
 
 
 class Features(NetworkMember):

@@ -8,8 +8,8 @@ import numpy as np
 import tensorflow as tf
 from scipy.special import logit
 
-from a2text.members.base import BaseMember
-from a2text.members.protocol import Fold, Scorer, State
+from a2text.members.base import Member, Scorer
+from a2text.members.fold import Fold, State
 from a2text.text.context import NOBODY
 from a2text.text.fields import Fields
 from a2text.text.vocabulary import Vocabulary
@@ -22,7 +22,7 @@ _INNER_FOLDS = 10
 _VERY_ACTIVE = 10
 
 
-class History(BaseMember):
+class History(Member):
     """A logistic regression on the records. A stranger gets the base rate."""
 
     reads = ("author", "forum")

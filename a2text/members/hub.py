@@ -12,8 +12,8 @@ from keras import layers
 
 from a2text.errors import InputError
 from a2text.members.base import Setup
+from a2text.members.fold import Fold, State
 from a2text.members.network import NetworkMember, Vectoriser
-from a2text.members.protocol import Fold, State
 from a2text.runtime.memory_folder import MemoryFolder, read_folder
 from a2text.text.context import RowAnalysis
 from a2text.text.fields import FieldMakers

@@ -35,11 +35,11 @@ def option_defaults() -> dict[str, Any]:
 def _described() -> dict[str, dict[str, Any]]:
     import_tensorflow()
     found = {}
-    for name, entry in CONFIGURABLE.items():
-        kind = entry.load()
+    for name, listed in CONFIGURABLE.items():
+        kind = listed.load()
         found[name] = {
             "summary": sys.modules[kind.__module__].__doc__,
-            "presets": list(filter(entry.is_in, PRESETS)),
+            "presets": list(filter(listed.is_in, PRESETS)),
             "options": {
                 option: {"default": kind.defaults()[option], "meaning": note_of(hint, str)}
                 for option, hint in kind.option_types().items()

@@ -8,22 +8,20 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from a2text.members.base import BaseMember
+from a2text.members.base import Member, Scorer
+from a2text.members.fold import Fold, State
 from a2text.members.options import SHARE, ZERO_OR_MORE, Search
-from a2text.members.protocol import Fold, Scorer, State
 from a2text.networks.fitting import Schedule, fit_network
-from a2text.networks.seeding import seeded
-from a2text.networks.weights import named_weights
+from a2text.networks.weights import named_weights, seeded
 from a2text.text.fields import Fields, score_rows, tensor_batches, to_arrays
 from a2text.text.ragged import Ragged
 
 Vectoriser = Callable[[Fields], dict[str, tf.Tensor]]
 
 
-class NetworkMember(BaseMember, ABC):
+class NetworkMember(Member, ABC):
     """A subclass says what to count, how fields become inputs, and which layers read them."""
 
-    reads: tuple[str, ...]
     runs_each_fold = True
     learning_rate: Annotated[float, "Adam's step size", Search(0.001, 0.012)] = 0.003
     batch_size: Annotated[int, "rows in a step; 0 follows the corpus's size", ZERO_OR_MORE] = 0

@@ -1,12 +1,15 @@
-"""What an option may be: ``Annotated[type, "meaning", Within(...), Search(...)]``."""
+"""Members' options: ``name: Annotated[type, "meaning", Within(...), Search(...)] = default``."""
 
+import copy
+import inspect
 import math
 import numbers
 import typing
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
-from a2text.errors import InputError
+from a2text.errors import InputError, require_choice
 
 Note = TypeVar("Note")
 
@@ -32,12 +35,57 @@ SHARE, ZERO_OR_MORE = Within(0, 0.95), Within(0)
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a string"}
 
 
+class Configurable:
+    """Its options are its ``Annotated`` class attributes.
+
+    A subclass gives an option another default by plain assignment.
+    """
+
+    def options(self) -> dict[str, Any]:
+        """Each option's value."""
+        return {name: getattr(self, name) for name in self.option_types()}
+
+    @classmethod
+    def option_types(cls) -> dict[str, Any]:
+        """Each option's ``Annotated`` type."""
+        return {
+            name: hint
+            for base in reversed(cls.__mro__)
+            for name, hint in inspect.get_annotations(base).items()
+            if typing.get_origin(hint) is Annotated
+        }
+
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        """Each option's default."""
+        return {name: getattr(cls, name, None) for name in cls.option_types()}
+
+    @classmethod
+    def checked_options(cls, values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+        """``values`` as their options' types. Messages put ``prefix`` before an option's name."""
+        hints, defaults = cls.option_types(), cls.defaults()
+        if values and not hints:
+            raise InputError(f"The model {prefix[:-1]} has no options. Set its parameters on it.")
+        for name in values:
+            require_choice("option", prefix + name, [prefix + known for known in hints])
+        return {
+            name: _checked_value(prefix + name, value, hints[name], defaults[name] == ())
+            for name, value in values.items()
+        }
+
+    def with_options(self, **values: Any) -> Self:
+        """A copy with these ``values`` for its options."""
+        changed = copy.copy(self)
+        vars(changed).update(self.checked_options(values))
+        return changed
+
+
 def note_of(hint: Any, kind: type[Note]) -> Note | None:
     """The note of this ``kind`` in an option's ``hint``. Its meaning is of the kind ``str``."""
     return next((note for note in typing.get_args(hint)[1:] if isinstance(note, kind)), None)
 
 
-def checked_value(name: str, value: Any, hint: Any, may_be_empty: bool = False) -> Any:
+def _checked_value(name: str, value: Any, hint: Any, may_be_empty: bool = False) -> Any:
     """``value``, which may be text, as the type that ``hint`` gives the option called ``name``."""
     kind = typing.get_args(hint)[0]
     is_list = typing.get_origin(kind) is tuple

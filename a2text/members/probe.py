@@ -1,8 +1,8 @@
 """A frozen encoder, run once for all folds, under a regularised linear head."""
 
 import functools
+import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Annotated, Self
 
 import numpy as np
@@ -10,10 +10,10 @@ import tensorflow as tf
 
 from a2text.errors import InputError
 from a2text.features.dense_regression import TUNING_PARTS, fit_dense
-from a2text.members.base import BaseMember, Setup
+from a2text.members.base import Scorer, Setup
+from a2text.members.fold import Fold, State
 from a2text.members.options import ZERO_OR_MORE
-from a2text.members.protocol import Fold, Scorer, State
-from a2text.members.starts import Start
+from a2text.members.pretrained import HEAD, PretrainedMember
 from a2text.pretrained.checkpoint import Checkpoint
 from a2text.pretrained.loading import Encoder
 from a2text.pretrained.tokenising import SeparateTokenizer
@@ -22,7 +22,8 @@ from a2text.text.batching import row_sizes
 from a2text.text.fields import FieldMakers, Fields, tensor_batches
 from ensembles.folds import assign_folds
 
-TOKENS, VECTORS = "probe_tokens", "probe_vectors"
+# What a probe passes on to a later one: its head, and the layers that the head reads.
+_KERNEL, _LAYERS = "probe/kernel", "probe/layers"
 # Up to this many characters all layers are read, which helps most where rows are few.
 _SMALL_CORPUS = 1_200_000
 _ROWS_SCALED_TOGETHER = 8192
@@ -38,16 +39,14 @@ def _means(ids: tf.RaggedTensor, states: list[tf.Tensor]) -> list[tf.Tensor]:
     return [tf.math.unsorted_segment_mean(values, row, count) for values in states]
 
 
-@dataclass
-class Probe(BaseMember):
-    """The head reads several layers of ``encoder``, since the last alone is seldom the best."""
+class Probe(PretrainedMember):
+    """The head reads several layers, since the last alone is seldom the best."""
 
-    encoder: Encoder
+    caches: str
     layers: Annotated[
         tuple[int, ...], "the layers that are read; if none, three that suit the corpus"
     ] = ()
     reads_parent: Annotated[bool, "whether a parent is encoded too"] = True
-    reads, caches = (TOKENS,), VECTORS
     strengths: Annotated[tuple[float, ...], "what inner folds try as C times the width"] = (
         0.3,
         1.0,
@@ -60,37 +59,47 @@ class Probe(BaseMember):
     head_weight: Annotated[
         float, "the scale of an earlier head's logit, beside one column's", ZERO_OR_MORE
     ] = 15.0
-    # The head that the encoder was tuned with, if any.
-    earlier_head: np.ndarray | None = None
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.caches, self.reads_parent = f"{setup.name}/vectors", "parent" in setup.roles
+        changes = setup.start.changes
+        self._earlier = {n: changes[n] for n in (HEAD, _KERNEL, _LAYERS) if n in changes}
 
     @classmethod
     def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
-        start = setup.start or Start.public(setup.settings["encoder"], setup.text_options.language)
-        encoder = start.encoder
-        inputs = setup.corpus.inputs if setup.corpus else {"text": np.array([""]), "parent": ()}
-        is_small = row_sizes({"text": np.asarray(inputs["text"])}).sum() <= _SMALL_CORPUS
-        top = encoder.depth if is_small else max(encoder.depth // 2, 1)
-        layers = tuple(sorted({max(top * third // 3, 1) for third in (1, 2, 3)}))
+        member, encoder = cls(setup), setup.start.encoder
+        size = row_sizes({"text": setup.corpus.texts}).sum() if setup.corpus else 0
+        top = encoder.depth if size <= _SMALL_CORPUS else max(encoder.depth // 2, 1)
+        usual = sorted({max(top * third // 3, 1) for third in (1, 2, 3)})
+        usual = usual if isinstance(encoder, Checkpoint) else [encoder.depth]
+        member.layers = tuple(map(int, member._earlier.get(_LAYERS, usual)))
         asked = list(setup.options.get("layers", ()))
         readable = range(1 if isinstance(encoder, Checkpoint) else encoder.depth, encoder.depth + 1)
         if asked != sorted(set(asked).intersection(readable)):
             raise InputError(
-                f"probe.layers must rise, within {readable[0]} to {readable[-1]}; got {asked}."
+                f"{setup.name}.layers must rise, within {readable[0]} to {readable[-1]}; "
+                f"got {asked}."
             )
-        member = cls(
-            encoder,
-            layers if isinstance(encoder, Checkpoint) else (encoder.depth,),
-            "parent" in inputs,
-        )
-        member.pretrained_on, member.earlier_head = start.seen, start.head
-        return member, {TOKENS: SeparateTokenizer(start.subwords, encoder.positions)}
+        return member, {member.tokens: SeparateTokenizer(setup.start.subwords, encoder.positions)}
+
+    def reads_within(self, encoder: Encoder, depth: int) -> bool:
+        """Whether it reads this very ``encoder``, and no layer above ``depth``."""
+        return self.backbone is encoder and self.layers[-1] <= depth
 
     def loaded(self) -> dict[str, str]:
-        return {"encoder": self.encoder.digest}
+        if _KERNEL not in self._earlier:
+            return super().loaded()
+        return super().loaded() | {"from": hashlib.sha256(self._earlier[_KERNEL]).hexdigest()}
+
+    def passed_on(self, states: Sequence[State]) -> State:
+        kernel = np.mean([state[HEAD] for state in states], 0)
+        of_text = (len(self.layers) + 1) * self.backbone.width
+        return {_KERNEL: kernel[:of_text], _LAYERS: np.array(self.layers)}
 
     def _vectoriser(self, products: tf.DType) -> Callable[..., tf.Tensor]:
         """Ops from the ids of texts and of their parents to one vector a row."""
-        read = self.encoder.reader(self.layers, products)
+        read = self.backbone.reader(self.layers, products)
 
         def vectorise(text: tf.RaggedTensor, parent: tf.RaggedTensor) -> tf.Tensor:
             parts = pooled(text, read((text, tf.zeros_like(text))))
@@ -107,24 +116,21 @@ class Probe(BaseMember):
 
         return vectorise
 
-    def worth_caching(self, fields: Fields) -> bool:
-        return True
-
     def cache(self, fields: Fields) -> dict[str, np.ndarray]:
         vectorise = tf.function(
             self._vectoriser(product_type()), autograph=False, reduce_retracing=True
         )
-        order = np.argsort(fields[TOKENS][0].lengths(), kind="stable")
-        batches = tensor_batches({TOKENS: fields[TOKENS]}, order, 32)
-        vectors = [vectorise(*batch[TOKENS]).numpy().astype(np.float16) for batch in batches]
-        return {VECTORS: np.concatenate(vectors)[np.argsort(order)]}
+        order = np.argsort(fields[self.tokens][0].lengths(), kind="stable")
+        batches = tensor_batches({self.tokens: fields[self.tokens]}, order, 32)
+        vectors = [vectorise(*batch[self.tokens]).numpy().astype(np.float16) for batch in batches]
+        return {self.caches: np.concatenate(vectors)[np.argsort(order)]}
 
     def fit(self, fold: Fold) -> State:
-        raw = (fold.fields if VECTORS in fold.fields else self.cache(fold.fields))[VECTORS]
+        raw = (fold.fields if self.caches in fold.fields else self.cache(fold.fields))[self.caches]
         sample = raw[:: 1 + len(raw) // _ROWS_SCALED_TOGETHER].astype(np.float32)
         mean, scale = sample.mean(0), 1 / (sample.std(0) + 1e-3)
         if self.reads_parent:
-            scale[-self.encoder.width :] *= self.parent_weight
+            scale[-self.backbone.width :] *= self.parent_weight
         # An earlier head's logits are columns of their own, which few labels are enough to use.
         earlier = self.earlier_directions(len(mean))
         earlier *= self.head_weight / ((sample @ earlier).std(0) + 1e-6)
@@ -143,25 +149,31 @@ class Probe(BaseMember):
         return {"head/kernel": kernel, "head/bias": bias}
 
     def earlier_directions(self, columns: int) -> np.ndarray:
-        """The earlier head as a kernel over all ``columns``. It reads the last layer's mean."""
-        if self.earlier_head is None or self.layers[-1] < self.encoder.depth:
-            return np.zeros((columns, 0), np.float32)
-        before = (len(self.layers) - 1) * self.encoder.width
-        return np.pad(self.earlier_head, [(before, columns - before - self.encoder.width), (0, 0)])
+        """The heads of its start, as a kernel over all ``columns`` of its own vectors."""
+        width, heads = self.backbone.width, [np.zeros((columns, 0), np.float32)]
+        # A tuned encoder's head reads the last layer's mean.
+        if HEAD in self._earlier and self.layers[-1] == self.backbone.depth:
+            heads.append(np.pad(self._earlier[HEAD], [((len(self.layers) - 1) * width, 0), (0, 0)]))
+        if tuple(self._earlier.get(_LAYERS, ())) == self.layers:
+            heads.append(self._earlier[_KERNEL])
+        return np.hstack([np.pad(head, [(0, columns - len(head)), (0, 0)]) for head in heads])
 
     def scorer(self, states: Sequence[State]) -> Scorer:
         kernel, bias = (np.mean([s[n] for s in states], 0) for n in ("head/kernel", "head/bias"))
         vectoriser = functools.cache(lambda: self._vectoriser(tf.float32))
 
         def score(fields: Fields) -> tf.Tensor:
-            if VECTORS in fields:
-                return tf.cast(fields[VECTORS], tf.float32) @ kernel + bias
+            if self.caches in fields:
+                return tf.cast(fields[self.caches], tf.float32) @ kernel + bias
             with tf.init_scope():
                 vectorise = vectoriser()
 
             def chunk(rows: tf.Tensor) -> tf.Tensor:
-                return vectorise(*(tf.gather(ids, rows) for ids in fields[TOKENS])) @ kernel + bias
+                return (
+                    vectorise(*(tf.gather(ids, rows) for ids in fields[self.tokens])) @ kernel
+                    + bias
+                )
 
-            return in_chunks(chunk, fields[TOKENS][0].row_lengths(), len(bias))
+            return in_chunks(chunk, fields[self.tokens][0].row_lengths(), len(bias))
 
         return score

@@ -1,14 +1,16 @@
 """The built-in members. It imports no TensorFlow, so that a mistake is answered at once."""
 
 import importlib
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from a2text.errors import InputError
 from a2text.text.roles import feature_roles
 
 if TYPE_CHECKING:
-    from a2text.members.base import BaseMember
+    from a2text.members.base import Member
 
 # Each has the members of those before it.
 PRESETS = ("fast", "scratch", "default", "best")
@@ -19,8 +21,8 @@ EMBEDDINGS = ("word2vec", "glove")
 
 
 @dataclass(frozen=True)
-class Entry:
-    """What must be known of a member before it is imported. Its options are on its class."""
+class MemberKind:
+    """What is known of a kind of member before it is imported. Its options are on its class."""
 
     # Its class, under a2text.members.
     path: str
@@ -32,12 +34,12 @@ class Entry:
     settings: tuple[str, ...] = ()
     # Modules of the extra that has its name.
     imports: tuple[str, ...] = ()
-    # It takes about ten times as long over a row as the others.
-    slow_to_score: bool = False
     # It is trained on every fold whatever the first show, as those of the preset fast are.
     is_core: bool = False
     # Its export holds the part-of-speech tagger.
     reads_tags: bool = False
+    # It starts from an encoder, and takes about ten times as long over a row as the others.
+    is_pretrained: bool = False
 
     def is_in(self, preset: str) -> bool:
         """Whether ``preset`` has this member."""
@@ -48,9 +50,9 @@ class Entry:
         given = {*roles, "feature"} if feature_roles(roles) else set(roles)
         return not self.needs or bool(given.intersection(self.needs))
 
-    def load(self) -> "type[BaseMember]":
+    def load(self) -> "type[Member]":
         """The member's class. This imports TensorFlow."""
-        module, name = self.path.split(".")
+        module, name = self.path.rsplit(".", 1)
         return getattr(importlib.import_module(f"a2text.members.{module}"), name)
 
 
@@ -58,42 +60,60 @@ _NAMES, _PARENT = ("author", "forum"), ("parent",)
 
 # Cheapest to train first, after the one that a run under a time limit cannot do without.
 MEMBERS = {
-    "tfidf": Entry("tfidf.Tfidf", "fast", reads_tags=True),
-    "features": Entry("features.Features", "fast", ("feature",)),
-    "history": Entry("history.History", "fast", _NAMES),
-    "parent_tfidf": Entry("parent_tfidf.ParentTfidf", "fast", _PARENT, reads_tags=True),
-    "stats_mlp": Entry("stats_mlp.StatsMLP", "scratch"),
-    "hub": Entry("hub.HubHead", None, settings=("hub",), imports=("tensorflow_hub",)),
-    "a2text": Entry("a2text_net.A2TextNet", "fast", reads_tags=True),
-    "probe": Entry(
-        "probe.Probe", "default", settings=("encoder", "from_run"), slow_to_score=True, is_core=True
+    "tfidf": MemberKind("tfidf.Tfidf", "fast", reads_tags=True),
+    "features": MemberKind("features.Features", "fast", ("feature",)),
+    "history": MemberKind("history.History", "fast", _NAMES),
+    "parent_tfidf": MemberKind("parent_tfidf.ParentTfidf", "fast", _PARENT, reads_tags=True),
+    "stats_mlp": MemberKind("stats_mlp.StatsMLP", "scratch"),
+    "hub": MemberKind("hub.HubHead", None, settings=("hub",), imports=("tensorflow_hub",)),
+    "a2text": MemberKind("a2text_net.A2TextNet", "fast", reads_tags=True),
+    "probe": MemberKind(
+        "probe.Probe", "default", settings=("encoder", "from_run"), is_core=True, is_pretrained=True
     ),
-    "word_cnn": Entry("word_cnn.WordCNN", "scratch", reads_tags=True),
-    "word_rnn": Entry("word_rnn.WordRNN", "scratch", reads_tags=True),
-    "thread": Entry("thread.Thread", "scratch", _PARENT, reads_tags=True),
-    "cascade": Entry(
+    "word_cnn": MemberKind("word_cnn.WordCNN", "scratch", reads_tags=True),
+    "word_rnn": MemberKind("word_rnn.WordRNN", "scratch", reads_tags=True),
+    "thread": MemberKind("thread.Thread", "scratch", _PARENT, reads_tags=True),
+    "cascade": MemberKind(
         "cascade.Cascade",
         "scratch",
         _NAMES,
         settings=("essays", "essays_encoding", "history"),
         reads_tags=True,
     ),
-    "char_cnn": Entry("char_cnn.CharCNN", "scratch"),
-    "char_rnn": Entry("char_rnn.CharRNN", "scratch"),
-    "encoder": Entry(
+    "char_cnn": MemberKind("char_cnn.CharCNN", "scratch"),
+    "char_rnn": MemberKind("char_rnn.CharRNN", "scratch"),
+    "encoder": MemberKind(
         "encoder.PretrainedEncoder",
         "best",
         settings=("encoder", "tuned_layers", "from_run"),
-        slow_to_score=True,
+        is_pretrained=True,
     ),
 }
 
 # Not a member, but it has options as they do.
 WORD_VECTORS = "word_vectors"
 CONFIGURABLE = MEMBERS | {
-    WORD_VECTORS: Entry("word_vectors.WordVectors", None, settings=("embedding",))
+    WORD_VECTORS: MemberKind("word_vectors.WordVectors", None, settings=("embedding",))
 }
 
-# What a distilled run serves: the n-gram student, and beside it any small one.
-STUDENT, SMALL = "student", "small"
-STUDENT_KINDS = ("ngrams", SMALL)
+# What distilling makes. They keep each word's usual tag.
+STUDENTS = {
+    "ngrams": MemberKind("students.ngrams.NgramStudent", None, reads_tags=True),
+    "small": MemberKind("students.small.SmallStudent", None, reads_tags=True, is_pretrained=True),
+}
+KINDS = CONFIGURABLE | STUDENTS
+
+
+def require_model_names(names: Iterable[str], taken: Collection[str] = ()) -> None:
+    """Refuse ``names`` that are ``taken``, or cannot be a folder and a SavedModel's output."""
+    refused = {*taken, "stack", WORD_VECTORS}
+    for name in names:
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name) or name.lower() in refused:
+            raise InputError(
+                f"A model cannot be named {name!r}: use a new name of letters, digits and _."
+            )
+
+
+def listed_members(kinds: Mapping[str, str | None]) -> list[str]:
+    """What ``--members`` takes for members of these ``kinds`` by name, without the user's own."""
+    return [name if name == kind else f"{name}={kind}" for name, kind in kinds.items() if kind]

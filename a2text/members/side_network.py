@@ -6,7 +6,7 @@ import keras
 from keras import layers
 
 from a2text.corpora.corpus import Corpus
-from a2text.members.protocol import Fold, State
+from a2text.members.fold import Fold, State
 from a2text.members.word_vectors import WordVectors
 from a2text.members.words import WordMember
 from a2text.networks.layers import convolutional_reader

@@ -7,9 +7,9 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
+from a2text.members.fold import Fold, State
 from a2text.members.network import NetworkMember, Vectoriser
 from a2text.members.options import Search
-from a2text.members.protocol import Fold, State
 
 # Keeps a text far longer than any in training from swamping the stack.
 _MAX_DEVIATIONS = 5.0

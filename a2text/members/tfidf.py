@@ -12,15 +12,15 @@ import tensorflow as tf
 from a2text.features.ngram_names import ngram_weights
 from a2text.features.regression import STRENGTHS, TUNING_PARTS, fit_label
 from a2text.features.tfidf import tfidf_matrix
-from a2text.members.base import AnalysedCorpus, BaseMember
+from a2text.members.base import AnalysedCorpus, Member, Scorer
+from a2text.members.fold import Fold, State
 from a2text.members.options import ZERO_OR_MORE, Search
-from a2text.members.protocol import Fold, Scorer, State
 from a2text.text.fields import Fields
 from a2text.text.vocabulary import Vocabulary
 from ensembles.folds import assign_folds
 
 
-class NgramRegression(BaseMember, ABC):
+class NgramRegression(Member, ABC):
     """Each family of n-grams has unit length on its own, and is then weighted."""
 
     strengths: Annotated[tuple[float, ...], "the values of C that inner folds try"] = STRENGTHS
@@ -32,7 +32,7 @@ class NgramRegression(BaseMember, ABC):
         """The fields of n-grams, each with its weight."""
 
     @property
-    def reads(self) -> tuple[str, ...]:
+    def reads(self) -> tuple[str, ...]:  # type: ignore[override]
         return tuple(name for name, _ in self.families)
 
     def fit(self, fold: Fold) -> State:

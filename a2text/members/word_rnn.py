@@ -4,8 +4,8 @@ from typing import Annotated
 
 import keras
 
+from a2text.members.fold import State
 from a2text.members.options import Search
-from a2text.members.protocol import State
 from a2text.members.words import WordMember
 from a2text.networks.layers import recurrent_reader
 

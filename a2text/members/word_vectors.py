@@ -13,9 +13,9 @@ import tensorflow as tf
 from a2text.embeddings.vector_files import read_vectors
 from a2text.embeddings.words import choose_word_vectors, train_word_vectors
 from a2text.errors import InputError
-from a2text.members.base import BaseMember, Setup
+from a2text.members.base import Member, Setup
+from a2text.members.fold import State
 from a2text.members.options import ZERO_OR_MORE
-from a2text.members.protocol import State
 from a2text.members.registry import EMBEDDINGS
 from a2text.text.batching import batches_by_size, row_sizes
 from a2text.text.fields import FieldMakers, TextPipeline
@@ -29,7 +29,7 @@ _TRAINED_SCALE, _PUBLISHED_SCALE = 0.03, 0.15
 
 
 @dataclass
-class WordVectors(BaseMember):
+class WordVectors(Member):
     """``source`` is a method or a file, whose content has the ``digest``. It is never stacked."""
 
     source: str = "word2vec"

@@ -8,9 +8,9 @@ import numpy as np
 import tensorflow as tf
 from keras import layers, ops
 
+from a2text.members.fold import Fold, State
 from a2text.members.network import NetworkMember, Vectoriser
 from a2text.members.options import SHARE, Search, Within
-from a2text.members.protocol import Fold, State
 from a2text.networks.layers import (
     LargeEmbedding,
     TokenDropout,

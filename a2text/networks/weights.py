@@ -1,10 +1,30 @@
-"""Names for a network's weights that are the same in every process."""
+"""A network's weights, with the same values and names in every process."""
 
+import random
 import re
+import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import keras
+
+_ONE_AT_A_TIME = threading.RLock()
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Layers built in the block get the same weights and dropout for the same ``seed``.
+
+    They draw their seeds from Python's global generator, which is put back afterwards.
+    """
+    with _ONE_AT_A_TIME:
+        before = random.getstate()
+        random.seed(seed)
+        try:
+            yield
+        finally:
+            random.setstate(before)
 
 
 def named_weights(model: keras.Model) -> dict[str, keras.Variable]:

@@ -7,8 +7,8 @@ import tensorflow as tf
 
 from a2text.networks.fitting import Labelled
 from a2text.pretrained.checkpoint import Checkpoint
+from a2text.pretrained.fine_tuning import fine_tune
 from a2text.pretrained.transformer import constants, product_type
-from a2text.pretrained.tuning import fine_tune
 from a2text.text.fields import Fields
 from a2text.text.ragged import Ragged
 
@@ -77,4 +77,6 @@ def adapted(encoder: Checkpoint, adapter: Mapping[str, np.ndarray]) -> Checkpoin
         return sum(np.outer(down * scale, up) for down, up, scale in parts)  # type: ignore[return-value]
 
     weights = encoder.tunable(encoder.depth)
-    return encoder.with_weights({n: a + change(n) for n, a in weights.items() if a.ndim == 2})
+    return encoder.with_weights(
+        {n: a + change(n) for n, a in weights.items() if f"{n}/down" in adapter}
+    )

@@ -10,7 +10,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from a2text.networks.seeding import seeded
+from a2text.networks.weights import seeded
 from a2text.pretrained.checkpoint import Checkpoint, Tokens
 from a2text.pretrained.transformer import Architecture, constants
 

@@ -45,7 +45,7 @@ class Report:
         """The content of the HTML file."""
         return render(
             "report.html",
-            scored_on=_ON_DEV if "dev" in self.metrics else _OUT_OF_FOLD,
+            scored_on=_ON_DEV if self.corpus.is_dev.any() else _OUT_OF_FOLD,
             sections=tables.sections(self.metrics, "html"),
             version=__version__,
             sources=self.corpus.origins["source"].unique(),

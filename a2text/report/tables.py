@@ -8,6 +8,7 @@ from typing import Any
 from tabulate import tabulate
 
 from a2text.files.markup import tabulated, with_margin
+from a2text.store.record import RunRecord
 from ensembles.metrics import METRICS, PAIRWISE, RANKED, Scores
 
 
@@ -55,14 +56,15 @@ def label_table(scores: Scores, title: str = "label", style: str = "simple") -> 
     return [score_table(title, known, style, **sizes)] if known else []
 
 
-def headline(metrics: dict[str, Any], served: list[str]) -> str:
-    """A run's ``metrics`` and its ``served`` members, in one line."""
-    stack = metrics["stack"]
+def headline(record: RunRecord) -> str:
+    """The scores and the served members in a run's ``record``, in one line."""
+    stack, served = record.metrics["stack"], record.stack.served
     found = ", ".join(f"{m} {stack[m]:.3f}" for m in ("roc_auc", "accuracy", "f1") if stack[m])
     return f"{found} on {stack['rows']:,} held-out rows; serves {', '.join(served)}"
 
 
-def _ranking(metrics: dict[str, Any], served: list[str], style: str) -> str:
+def _ranking(record: RunRecord, style: str) -> str:
+    metrics, served = record.metrics, record.stack.served
     ranked = sorted(metrics["members"].items(), key=lambda item: -(item[1]["roc_auc"] or 0))
     exported = {name: "yes" if name in served else "no" for name in metrics["members"]}
     return score_table(
@@ -70,11 +72,12 @@ def _ranking(metrics: dict[str, Any], served: list[str], style: str) -> str:
     )
 
 
-def notebook_leaderboard(metrics: dict[str, Any], served: list[str]) -> str:
-    """The leaderboard of a run with these ``metrics`` and ``served`` members, as HTML."""
+def notebook_leaderboard(record: RunRecord) -> str:
+    """The leaderboard of the run with this ``record``, as HTML."""
+    metrics = record.metrics
     title = f"<p>Scores on {metrics['stack']['rows']:,} held-out rows</p>"
     more = (f"<p>{name}. {note}</p>{table}" for name, table, note in sections(metrics, "html"))
-    return title + _ranking(metrics, served, "html") + "".join(more)
+    return title + _ranking(record, "html") + "".join(more)
 
 
 def stopped_members(stopped: Mapping[str, Scores]) -> list[str]:
@@ -85,13 +88,15 @@ def stopped_members(stopped: Mapping[str, Scores]) -> list[str]:
     return [f"{after}, having added nothing to the others: {', '.join(scored)}."] if scored else []
 
 
-def leaderboard(metrics: dict[str, Any], served: list[str]) -> str:
+def leaderboard(record: RunRecord) -> str:
+    """All the scores in a run's ``record``."""
+    metrics = record.metrics
     rows = f"{metrics['stack']['rows']:,}"
     parts = [
         f"Scores on {rows} dev rows"
-        if "dev" in metrics
+        if record.splits.scored_on == "dev"
         else f"Out-of-fold scores on {rows} rows, ± the spread across folds",
-        _ranking(metrics, served, "simple"),
+        _ranking(record, "simple"),
     ]
     parts += stopped_members(metrics.get("stopped", {}))
     if skipped := [
@@ -134,25 +139,25 @@ def sections(metrics: Mapping[str, Any], style: str = "simple") -> list[tuple[st
     return found
 
 
-def distillation(metrics: dict[str, Any]) -> str:
+def distillation(record: RunRecord) -> str:
+    """The scores in a student's ``record``, beside its teacher's."""
+    metrics = record.metrics
     title = f"Scores on {metrics['stack']['rows']:,} rows that neither model trained on"
-    if metrics.get("labelled_by") == "teacher":
+    if record.splits.scored_on == "teacher-labelled":
         title = f"Agreement with the teacher's decisions on {metrics['rows']:,} other rows"
         return f"{title}\n\n{score_table('model', {'student': metrics['stack']})}"
     table = score_table("model", {"student": metrics["stack"], "teacher": metrics["teacher"]})
     return "\n\n".join([title, table, *label_table(metrics["stack"])])
 
 
-def operating_point(metrics: Mapping[str, Any], stack: Mapping[str, Any], names: list[str]) -> str:
-    """The thresholds in a calibrated ``stack``, and its ``metrics``, for the labels' ``names``."""
-    points = zip(names, stack["base_rates"], stack["combiners"], strict=True)
+def operating_point(record: RunRecord) -> str:
+    """The base rates, thresholds and scores in a calibrated run's ``record``."""
+    metrics, point = record.metrics, record.operating_point
+    each = zip(record.data.labels, record.base_rates.tolist(), record.thresholds, strict=True)
     table = tabulated(
-        [
-            {"label": n, "base rate": rate, "threshold": f"{x['threshold']:.4g}"}
-            for n, rate, x in points
-        ]
+        [{"label": x.name, "base rate": rate, "threshold": f"{at:.4g}"} for x, rate, at in each]
     )
-    if not (kind := metrics["operating_point"]["on"]):
+    if not (kind := point and point.on):
         return f"{table}\n\nTo see the scores at this point, give labelled rows with --data."
     scores = metrics["stack"]
     title = f"Scores to expect, from {scores['rows']:,} {kind} rows weighted to that base rate"

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from a2text.store import layout
-from a2text.store.layout import FOLDS, Arrays, Record
+from a2text.store.layout import FOLDS, Arrays, Json
 from a2text.store.replacing import replacing_file
 from a2text.store.scratch import clear_abandoned
 
@@ -24,10 +24,10 @@ class SavedFolds:
     were saved under any other description count as missing.
     """
 
-    def __init__(self, run: Path, descriptions: Mapping[str, Record]) -> None:
+    def __init__(self, run: Path, descriptions: Mapping[str, Json]) -> None:
         self._folder = run / FOLDS
         # As they will be when read back, with lists for tuples.
-        self._descriptions = layout.parse_record(layout.json_bytes(dict(descriptions))) or {}
+        self._descriptions = layout.parse_json(layout.json_bytes(dict(descriptions))) or {}
 
     def read(self, name: str, fold: int | str) -> Arrays | None:
         """The state of ``name`` on ``fold``, or None if it is missing, damaged or stale."""
@@ -41,14 +41,21 @@ class SavedFolds:
     def save(self, name: str, fold: int | str, state: Arrays) -> None:
         """Keep the ``state`` of ``name`` on ``fold``, and drop any stale folds of that name."""
         if not self._is_current(name):
-            self.forget(name)
+            self._forget(name)
             with replacing_file(self._folder / name / DESCRIPTION) as partial:
                 partial.write_bytes(layout.json_bytes(self._descriptions[name]))
         with replacing_file(self._folder / name / f"{fold}.npz") as partial:
             partial.write_bytes(layout.array_bytes(state))
 
-    def forget(self, name: str) -> None:
-        """Remove the states of ``name``."""
+    def adopt(self, run: Path) -> None:
+        """Take those folds under the folder of another ``run`` that suit, and are missing here."""
+        other = SavedFolds(run, self._descriptions)
+        for name in filter(other._is_current, self._descriptions):
+            for fold in (path.stem for path in _state_files(other._folder / name)):
+                if self.read(name, fold) is None and (state := other.read(name, fold)) is not None:
+                    self.save(name, fold, state)
+
+    def _forget(self, name: str) -> None:
         for path in _state_files(self._folder / name):
             path.unlink()
 
@@ -58,7 +65,13 @@ class SavedFolds:
             clear_abandoned(member)
 
     def _is_current(self, name: str) -> bool:
-        return layout.read_record(self._folder / name / DESCRIPTION) == self._descriptions[name]
+        return layout.read_json(self._folder / name / DESCRIPTION) == self._descriptions[name]
+
+
+def finished_states(run: Path, name: str, folds: int) -> list[Arrays]:
+    """Those states of ``name`` on so many ``folds`` that ``run`` has, however they were trained."""
+    saved = SavedFolds(run, {name: layout.read_json(run / FOLDS / name / DESCRIPTION) or {}})
+    return [state for fold in range(folds) if (state := saved.read(name, fold))]
 
 
 def fold_files(run: Path, described_only: bool = True) -> list[str]:

@@ -3,17 +3,15 @@
 import io
 import json
 import os
-import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from a2text.errors import InputError
-from a2text.members.registry import WORD_VECTORS
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 RUN = "run.json"
 STACK = "stack.json"
@@ -27,6 +25,8 @@ REPORT = "report.html"
 MODEL_CARD = "model_card.md"
 CONFIG = "config.toml"
 FOLDS = "folds"
+# Named weights that belong to no fold.
+WEIGHTS = "weights"
 # Holds a run for each seed after the first, under its number.
 SEEDS = "seeds"
 LOCK = ".lock"
@@ -36,12 +36,35 @@ REPLACEMENT = ".a2text-replacement"
 # Within the SavedModel.
 GRAPH = "saved_model.pb"
 CARD = "assets.extra/a2text.json"
+CALIBRATION = "assets/calibration.txt"
 EXPORTED_MODEL_CARD = f"assets.extra/{MODEL_CARD}"
 
 Arrays = dict[str, np.ndarray]
 # The content of files, by their paths under one folder.
 Files = dict[str, bytes]
-Record = dict[str, Any]
+Json = dict[str, Any]
+
+
+def weights_file(member: str) -> str:
+    """The file with the state of a ``member`` that has no folds, such as a student."""
+    return f"{WEIGHTS}/{member}.npz"
+
+
+def start_file(member: str) -> str:
+    """The file with what an earlier model added to the public encoder of this ``member``."""
+    return f"{WEIGHTS}/{member}.start.npz"
+
+
+def model_files(files: Mapping[str, bytes]) -> Files:
+    """The SavedModel among a run's ``files``."""
+    prefix = f"{MODEL}/"
+    return {name.removeprefix(prefix): c for name, c in files.items() if name.startswith(prefix)}
+
+
+def with_model(files: Mapping[str, bytes], model: Mapping[str, bytes]) -> Files:
+    """A run's ``files``, with the SavedModel ``model`` in place of any other."""
+    others = {name: c for name, c in files.items() if not name.startswith(f"{MODEL}/")}
+    return others | {f"{MODEL}/{name}": content for name, content in model.items()}
 
 
 def file_names(folder: Path) -> list[str]:
@@ -57,12 +80,12 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
         (folder / name).write_bytes(content)
 
 
-def json_bytes(record: Record) -> bytes:
+def json_bytes(record: Json) -> bytes:
     """A ``record`` as the content of a JSON file."""
     return (json.dumps(record, indent=2, allow_nan=False) + "\n").encode()
 
 
-def parse_record(content: bytes | None) -> Record | None:
+def parse_json(content: bytes | None) -> Json | None:
     """The object in a JSON file's ``content``, or None if it holds none."""
     try:
         record = json.loads(content or b"")
@@ -71,9 +94,9 @@ def parse_record(content: bytes | None) -> Record | None:
     return record if isinstance(record, dict) else None
 
 
-def read_record(path: Path) -> Record | None:
+def read_json(path: Path) -> Json | None:
     """The object in the JSON file at ``path``, or None if it is missing or damaged."""
-    return parse_record(path.read_bytes()) if path.is_file() else None
+    return parse_json(path.read_bytes()) if path.is_file() else None
 
 
 def array_bytes(arrays: Arrays) -> bytes:
@@ -95,13 +118,3 @@ def damaged(folder: object, name: str) -> InputError:
         f"The run in {folder} is damaged: {name} is missing or has changed. "
         f"Copy it again, or {rebuild}."
     )
-
-
-def require_model_names(names: Iterable[str], taken: Collection[str] = ()) -> None:
-    """Refuse ``names`` that are ``taken``, or cannot be a folder and a SavedModel's output."""
-    refused = {*taken, "stack", WORD_VECTORS}
-    for name in names:
-        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name) or name.lower() in refused:
-            raise InputError(
-                f"A model cannot be named {name!r}: use a new name of letters, digits and _."
-            )

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from a2text.errors import InputError
-from a2text.store import layout, records
+from a2text.store import layout, record_files
 from a2text.store.folds import fold_files
 from a2text.store.layout import CARD, GRAPH, METRICS, MODEL, RUN, STACK
 from a2text.store.locking import settle
-from a2text.store.migrations import migrate_stack
+from a2text.store.migrations import FORMAT_1_UNLISTED
 from a2text.store.scratch import is_scratch
 
 # What every SavedModel has, for when no record lists its files.
@@ -33,17 +33,20 @@ _RESULTS = (
 
 def run_files(folder: Path) -> set[str]:
     """The files of the run in ``folder``, finished or not. Empty if it is not a run."""
-    description, stack = (layout.read_record(folder / name) or {} for name in (RUN, STACK))
+    description, stack = (layout.read_json(folder / name) or {} for name in (RUN, STACK))
     # Either record may be the one that is damaged.
-    if not records.is_description(description) and not records.is_stack(stack):
+    if not record_files.is_description(description) and not record_files.is_stack(stack):
         return set()
-    records.require_known_format(description, folder)
+    record_files.require_known_format(description, folder)
     version = description.get("format_version", layout.FORMAT_VERSION)
     own = {RUN, *fold_files(folder, described_only=version != 1)}
-    if records.is_stack(stack):
-        own |= {STACK, METRICS, *migrate_stack(stack, version)["checksums"]}
+    if record_files.is_stack(stack):
+        own |= {STACK, METRICS, *stack["checksums"], *FORMAT_1_UNLISTED * (version == 1)}
     elif version == 1 or description.get("members"):
         own |= {STACK, METRICS, *_RESULTS, *(f"{MODEL}/{name}" for name in _MODEL_FILES)}
+        own.add(f"{MODEL}/{layout.CALIBRATION}")
+        for member in description.get("members", ()):
+            own |= {layout.weights_file(member), layout.start_file(member)}
     for seed in (folder / layout.SEEDS).glob("*/"):
         if not seed.is_symlink() and (files := run_files(seed)):
             own |= {f"{layout.SEEDS}/{seed.name}/{name}" for name in (*files, layout.LOCK)}
@@ -52,10 +55,10 @@ def run_files(folder: Path) -> set[str]:
 
 def export_files(folder: Path) -> set[str]:
     """The files of the export in ``folder``. Empty if a2text did not write one there."""
-    card = layout.read_record(folder / CARD) or {}
+    card = layout.read_json(folder / CARD) or {}
     if not {"format_version", "labels"} <= card.keys():
         return set()
-    records.require_known_format(card, folder)
+    record_files.require_known_format(card, folder)
     return set(card.get("files", set(_MODEL_FILES) - {layout.EXPORTED_MODEL_CARD}))
 
 
@@ -87,7 +90,7 @@ def require_outside_runs(path: Path) -> None:
     place = path.resolve()
     for folder in place.parents:
         part = place.relative_to(folder).parts[0]
-        is_reserved = part in (RUN, STACK, METRICS, MODEL, layout.FOLDS, *_RESULTS)
+        is_reserved = part in (RUN, STACK, METRICS, MODEL, layout.FOLDS, layout.WEIGHTS, *_RESULTS)
         if is_reserved and run_files(folder):
             raise InputError(f"{path} overlaps the run in {folder}. Choose another place.")
 

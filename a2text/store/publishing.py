@@ -13,9 +13,14 @@ from a2text.store.replacing import install
 from a2text.store.scratch import Scratch
 
 
-def publish(folder: Path, files: Mapping[str, bytes], members: Collection[str]) -> None:
-    """Make ``files`` the results in the locked ``folder``. Seeds and ``members``' folds stay."""
-    kept = (f"{layout.SEEDS}/", *(f"{FOLDS}/{name}/" for name in members))
+def publish(
+    folder: Path, files: Mapping[str, bytes], members: Collection[str], seeds: Iterable[int]
+) -> None:
+    """Make ``files`` the results in the locked ``folder``.
+
+    The folds of these ``members`` stay, and so do the runs of these further ``seeds``.
+    """
+    kept = (*(f"{layout.SEEDS}/{n}/" for n in seeds), *(f"{FOLDS}/{name}/" for name in members))
     with Scratch(folder) as staging:
         layout.write_files(staging, files)
         install(staging, folder, {n for n in run_files(folder) if not n.startswith(kept)}, METRICS)

@@ -1,12 +1,13 @@
 """Optional changes to the words that members read."""
 
+import hashlib
 import importlib.metadata
+import json
 import os
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any
 
 from a2text.errors import InputError
 from a2text.files.source import TextSource
@@ -21,6 +22,8 @@ _IDENTITIES = {"gay", "gays", "lesbians", "queer", "transsexual"}
 
 @dataclass(frozen=True)
 class TextOptions:
+    """How a run's members read text."""
+
     abusive_words: tuple[str, ...] = ()
     drop_stop_words: bool = False
     # The corpus's own tags that give its labels away.
@@ -28,22 +31,11 @@ class TextOptions:
     # Only English is tagged with parts of speech.
     language: str = ENGLISH
 
-    def describe(self) -> dict[str, Any]:
-        return {
-            "folded_words": list(self.abusive_words),
-            "drop_stop_words": self.drop_stop_words,
-            "removed_tags": list(self.removed_tags),
-            "text_language": self.language,
-        }
-
-    @classmethod
-    def from_description(cls, settings: dict[str, Any]) -> "TextOptions":
-        return cls(
-            tuple(settings["folded_words"]),
-            settings["drop_stop_words"],
-            tuple(settings["removed_tags"]),
-            settings["text_language"],
-        )
+    def digest(self) -> str:
+        """A hash of these options and of the pipeline's revision, which saved folds carry."""
+        names = ("folded_words", "drop_stop_words", "removed_tags", "text_language")
+        described = dict(zip(names, astuple(self), strict=True))
+        return hashlib.sha256(json.dumps([REVISION, described]).encode()).hexdigest()
 
 
 AS_WRITTEN = TextOptions()

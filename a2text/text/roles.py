@@ -3,9 +3,13 @@
 import keyword
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 CONTEXT = ("parent", "author", "forum")
+
+# The strings of each role, one a row, as a list or an array.
+Inputs = Mapping[str, Any]
 
 # Names that a run's saved rows, or a call to a SavedModel, have another use for.
 _TAKEN = re.compile(r"text|parent|author|forum|source|row|group|scored|weight|dev|self|target_\d+")

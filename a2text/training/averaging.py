@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from a2text.members.protocol import Served, State
+from a2text.members.base import Member
+from a2text.members.fold import State
 from a2text.text.fields import Fields, score_rows
 from a2text.training.fold_jobs import UNSEEN_LOGITS
 from a2text.training.stacking import Stack
@@ -15,12 +16,12 @@ _MIN_ROWS = 20
 # What one member may add to the variance of the stack's logits by serving fewer folds.
 _NOISE_SHARE = 0.0015
 
-Members = Mapping[str, tuple[Served, Sequence[State]]]
+States = Mapping[str, Sequence[State]]
 
 
-def _unseen_logits(stack: Stack, members: Members) -> np.ndarray | None:
+def _unseen_logits(stack: Stack, states: States) -> np.ndarray | None:
     """``[folds, rows, labels, members]``, or None if the rows are too few to go by."""
-    kept = [[state.get(UNSEEN_LOGITS, ()) for state in members[n][1]] for n in stack.members]
+    kept = [[state.get(UNSEEN_LOGITS, ()) for state in states[name]] for name in stack.members]
     if min(len(logits) for by_fold in kept for logits in by_fold) < _MIN_ROWS:
         return None
     return np.stack([np.stack(by_fold) for by_fold in kept], 3).astype(np.float64)
@@ -30,47 +31,49 @@ def _held_out_logits(stack: Stack) -> np.ndarray:
     return np.stack([stack.out_of_fold[f"logits_{name}"] for name in stack.members], 2)
 
 
-def with_fewer_folds(stack: Stack, members: Members) -> Members:
-    """``members``, less those folds of networks whose averaging ``stack`` would hardly feel.
+def fewer_folds(
+    stack: Stack, members: Mapping[str, Member], states: States
+) -> dict[str, list[int]]:
+    """The folds to serve, for those networks whose other ``states`` the ``stack`` hardly feels.
 
     Each fold of a network costs as much to run as the first. The stack was measured on one fold at
     a time, so what is given up is a small part of what averaging adds to that.
     """
-    if (single := _unseen_logits(stack, members)) is None:
-        return members
+    if (single := _unseen_logits(stack, states)) is None:
+        return {}
     weights, folds = np.array([combiner.weights for combiner in stack.combiners]), len(single)
     allowed = _NOISE_SHARE * np.nanvar((_held_out_logits(stack) * weights).sum(2), 0)
     noise = (single * weights).var(0, ddof=1).mean(0)
-    fewer = dict(members)
+    fewer = {}
     for index, name in enumerate(stack.members):
-        member, states = members[name]
-        if getattr(member, "runs_each_fold", False):
+        if members[name].runs_each_fold:
             added = {count: noise[:, index] * (1 / count - 1 / folds) for count in range(1, folds)}
             count = min((c for c in added if (added[c] <= allowed).all()), default=folds)
             # Members begin at different folds, so that they do not all lack the same rows.
-            fewer[name] = member, [states[(index + step) % folds] for step in range(count)]
+            fewer[name] = [(index + step) % folds for step in range(count)]
     return fewer
 
 
-def for_averaged_folds(stack: Stack, members: Members, unseen: Fields, task: Task) -> Stack:
-    """``stack``, with combiners that suit the mean of each of its ``members``' states.
+def for_averaged_folds(
+    stack: Stack, members: Mapping[str, Member], states: States, unseen: Fields, task: Task
+) -> Stack:
+    """``stack``, with combiners that suit the mean of each of its ``members``' ``states``.
 
     The folds' logits for the ``unseen`` rows show how much noise averaging takes out.
     """
-    if (single := _unseen_logits(stack, members)) is None:
+    if (single := _unseen_logits(stack, states)) is None:
         return stack
     mean = single.mean(0)
     served = mean.copy()
-    for name in stack.served_weights():
-        member, states = members[name]
-        if getattr(member, "averages_weights", False):
-            fields = {field: unseen[field] for field in member.reads}
-            served[:, :, stack.members.index(name)] = score_rows(member.scorer(states), fields)
+    weights = np.array([combiner.weights for combiner in stack.combiners])
+    for index, name in enumerate(stack.members):
+        if members[name].averages_weights and weights[:, index].any():
+            fields = {field: unseen[field] for field in members[name].reads}
+            served[:, :, index] = score_rows(members[name].scorer(states[name]), fields)
     # The mean of weights gives logits of another scale than the mean of logits.
     scale = (mean.std(0) + 1e-6) / (served.std(0) + 1e-6)
     shift = mean.mean(0) - scale * served.mean(0)
     held_out = _held_out_logits(stack)
-    weights = np.array([combiner.weights for combiner in stack.combiners])
     bias = np.array([combiner.bias for combiner in stack.combiners])
     slopes, offsets = task.averaging_gain(
         (held_out * weights).sum(2) + bias, stack.out_of_fold["targets"], (single * weights).sum(3)

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 import keras
 import numpy as np
 
-from a2text.members.protocol import Fold, Member, Prepares, Rival, State
+from a2text.members.base import Member
+from a2text.members.fold import Fold, State
 from a2text.members.word_vectors import WordVectors
-from a2text.text.fields import Fields, score_rows, take
+from a2text.text.fields import Fields, take
 from a2text.training.folding import DEV, TRAINED, UNSEEN
 from ensembles.tasks import LABELS, Task
 from ensembles.weights import Weights, unit_weights
@@ -59,7 +60,7 @@ def _start_afresh(seed: int) -> None:
     keras.utils.set_random_seed(seed)
 
 
-def prepare_member(member: Prepares, seed: int) -> State:
+def prepare_member(member: Member, seed: int) -> State:
     _start_afresh(seed)
     return member.prepare(seed)
 
@@ -76,7 +77,7 @@ def fit_word_vectors(
 def fit_member(
     corpus: FoldedCorpus,
     fold: int,
-    member: Member | Rival,
+    member: Member,
     word_vectors: State,
     prepared: State,
     seed: int,
@@ -93,12 +94,8 @@ def fit_member(
         prepared=prepared,
         dev=None if corpus.stops is None else corpus.part(fields, corpus.stops, seed),
     )
-    if isinstance(member, Rival):
-        scored = ~trains & (corpus.folds != UNSEEN)
-        state, logits = {}, member.fit_and_score(training, take(fields, scored))
-    else:
-        state, scored = member.fit(training), ~trains
-        logits = score_rows(member.scorer([state]), take(fields, scored))
+    scored = ~trains & (member.is_stacked | (corpus.folds != UNSEEN))
+    state, logits = member.fit_fold(training, take(fields, scored))
     kinds = {HELD_OUT_LOGITS: fold, UNSEEN_LOGITS: UNSEEN, DEV_LOGITS: DEV}
     state = state | {name: logits[corpus.folds[scored] == kind] for name, kind in kinds.items()}
     return state | {SECONDS: np.array(time.process_time() - started)}

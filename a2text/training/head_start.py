@@ -1,96 +1,91 @@
 """Starting the pretrained members from an encoder that was tuned before, where that is honest."""
 
+import functools
 import logging
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from a2text.assembly.member_set import StartOf, public_starts
+from a2text.assembly.recorded import leading_member, ready_start, recorded_start, start_after
 from a2text.corpora.corpus import Corpus
 from a2text.errors import InputError, Unreachable
-from a2text.inference.general import general_start
-from a2text.inference.run import Run
-from a2text.members.starts import Start
+from a2text.members.pretrained import Start
 from a2text.settings import NO_START, Settings
-from a2text.store import layout
-from a2text.store.folds import DESCRIPTION, SavedFolds
-from a2text.store.general_file import GENERAL, GeneralFile, is_general
-from a2text.store.layout import Record
-from a2text.store.records import read_description
+from a2text.store.ready import GENERAL, ReadyFile, is_ready_model
+from a2text.store.run_folder import RunFolder
 from a2text.text.options import ENGLISH
 
 log = logging.getLogger(__name__)
 
 # The rows that a start has seen get no score from it, so there must be few of them.
 _SEEN_SHARE, _SEEN_FLOOR = 0.01, 5
-_MEMBER = "encoder"
 
 
-def load_start(name: str | None) -> Start | None:
-    """The tuned encoder of the run called ``name``, if there is a name."""
-    if name is None:
-        return None
-    if name == GENERAL:
-        return general_start(GeneralFile.read())
-    run = Run(name)
-    recorded, seen = run.description["settings"], run.fingerprints()
-    if _MEMBER not in run.description["members"]:
-        raise InputError(f"--from needs a run with the member encoder, and {name} has none.")
-    if seen is None:
-        raise InputError(f"--from needs the {layout.TRAINED_ROWS} of {name}, which was deleted.")
-    base = load_start(recorded.get("start")) or Start.public(
-        recorded["encoder"], recorded["text_language"]
-    )
-    if run.description["members"][_MEMBER]["loaded"].get("encoder") != base.encoder.digest:
-        raise InputError(f"The encoder that {name} started from has changed since.")
-    described = layout.read_record(run.path / layout.FOLDS / _MEMBER / DESCRIPTION) or {}
-    saved = SavedFolds(run.path, {_MEMBER: described})
-    states = [s for fold in range(recorded["folds"]) if (s := saved.read(_MEMBER, fold))]
-    if not states:
-        raise InputError(
-            f"--from needs the encoder's folds, and {name} has none in today's format."
-        )
-    weights = {key: np.mean([s[key] for s in states], 0) for key in states[0] if "/" in key}
-    return Start(base.encoder.with_weights(weights), base.subwords, weights["head/kernel"], seen)
+def choose_starts(settings: Settings, corpus: Corpus, out: Path, overwrite: bool) -> StartOf:
+    """Gives each pretrained member its start, for a training with these ``settings`` on ``corpus``.
 
-
-def choose_start(
-    settings: Settings, corpus: Corpus, earlier: Record | None
-) -> tuple[Record, Start | None]:
-    """The start for these ``settings`` and ``corpus``, after the settings that record it.
-
-    ``earlier`` are the settings of a run whose pretrained members are being resumed.
+    ``out`` is the run's folder, and ``overwrite`` says whether any run there is being replaced.
     """
-    name = settings.describe()["from_run"]
-    is_asked, language = name is not None, settings.language_of(corpus)
-    if is_asked:
-        name = None if name == NO_START else GENERAL if is_general(settings.from_run) else name
-    elif earlier is not None:
-        name = earlier.get("start")
-    elif not settings.encoder and len(corpus.labels) == 1 and language == ENGLISH:
-        name = GENERAL
-    if name is None:
-        return {"start": None}, None
-    general = GeneralFile.read() if name == GENERAL else None
-    if general and _has_seen(name, general.seen.seen(corpus.word_sets)):
-        return {"start": None}, None
-    try:
-        start = general_start(general) if general else load_start(name)
-    except Unreachable:
-        if is_asked:
-            raise
-        return {"start": None}, None
-    assert start is not None and start.seen is not None
-    if name != GENERAL and _has_seen(name, start.seen.seen(corpus.word_sets)):
-        encoder = read_description(Path(name))["settings"]["encoder"]
-        return {"start": None, "encoder": encoder}, Start.public(encoder, language)
-    log.info("The pretrained members start from %s.", name)
-    return {"start": name}, start
+    public = public_starts(settings, settings.language_of(corpus))
+
+    @functools.cache
+    def shared() -> Start:
+        start = _kept_start(settings, out, overwrite) or _tuned_start(settings, corpus)
+        if start and start.origins:
+            log.info("The pretrained members start from %s.", start.origins[0].name)
+        return start or public("", "")
+
+    return lambda name, own: public(name, own) if own else shared()
+
+
+def _kept_start(settings: Settings, out: Path, overwrite: bool) -> Start | None:
+    """The start of the run in ``out``, unless another is asked for or may have taken its place."""
+    name = settings.from_run
+    is_gone = name not in (None, NO_START) and not is_ready_model(name) and not Path(name).exists()
+    if not (is_gone or (name is None and not settings.encoder and not overwrite)):
+        return None
+    with suppress(InputError):
+        run = RunFolder.open(out)
+        before = run.record.settings
+        is_same = name and Path(name).resolve() == Path(before.get("from_run") or "").resolve()
+        if is_same or not (name or before.get("from_run") or before.get("encoder")):
+            for member, one in run.record.members.items():
+                if one.encoder and not settings.options_of(member).get("encoder"):
+                    return recorded_start(run, member)
+    return None
+
+
+def _tuned_start(settings: Settings, corpus: Corpus) -> Start | None:
+    name = settings.from_run
+    suits_general = len(corpus.labels) == 1 and settings.language_of(corpus) == ENGLISH
+    if name == NO_START or (name is None and (settings.encoder or not suits_general)):
+        return None
+    if name is None or is_ready_model(name):
+        file = ReadyFile.read(name or GENERAL)
+        if _has_seen(name or GENERAL, file.seen.seen(corpus.word_sets)):
+            return None
+        try:
+            return ready_start(file)
+        except Unreachable:
+            if name:
+                raise
+            return None
+    run = RunFolder.open(Path(name).resolve())
+    member, seen = leading_member(run), run.fingerprints()
+    if seen is None or not _has_seen(name, seen.seen(corpus.word_sets)):
+        return start_after(run)
+    own = recorded_start(run, member)
+    if own.seen and _has_seen(own.origins[0].name, own.seen.seen(corpus.word_sets)):
+        return Start.public(own.name)
+    return own
 
 
 def _has_seen(name: str, seen: np.ndarray) -> bool:
     if too_many := bool(seen.sum() > max(_SEEN_FLOOR, _SEEN_SHARE * len(seen))):
         log.info(
-            "%s was trained on %s of these rows, so the public encoder is used in its place.",
+            "%s was trained on %s of these rows, so what it started from is used in its place.",
             name,
             f"{seen.sum():,}",
         )

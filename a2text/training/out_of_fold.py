@@ -12,8 +12,11 @@ import joblib
 import numpy as np
 from tqdm import tqdm
 
+from a2text.assembly.member_set import MemberSet
 from a2text.corpora.corpus import Corpus
-from a2text.members.protocol import Caches, Member, Prepares, State
+from a2text.members.base import Member
+from a2text.members.fold import State
+from a2text.members.pretrained import Start
 from a2text.members.registry import WORD_VECTORS
 from a2text.runtime.memory import return_freed_memory
 from a2text.store.folds import PREPARED, SavedFolds
@@ -29,7 +32,6 @@ from a2text.training.fold_jobs import (
     prepare_member,
 )
 from a2text.training.folding import DEV, UNSEEN
-from a2text.training.member_set import MemberSet
 from a2text.training.perturbing import perturbed
 from ensembles.jobs import Job, Workers
 
@@ -60,7 +62,7 @@ class OutOfFold:
         self._finished: set[Fit] = set()
         self._scratch = Scratch(folder)
         self._cached: dict[str, Fields] = {}
-        self._seen: dict[int, np.ndarray] = {}
+        self._seen: dict[Start, np.ndarray] = {}
 
     def close(self) -> None:
         """Remove the fields from the disk."""
@@ -163,13 +165,13 @@ class OutOfFold:
 
     def _needs(self, fit: Fit) -> dict[str, Fit]:
         member = self.members.members[fit.name]
-        needs = {PREPARED: Fit(fit.name, PREPARED)} if isinstance(member, Prepares) else {}
+        needs = {PREPARED: Fit(fit.name, PREPARED)} if member.prepares else {}
         vectors = {WORD_VECTORS: Fit(WORD_VECTORS, fit.fold)} if member.uses_word_vectors else {}
         return needs | vectors
 
     def _cache(self, name: str, workers: Workers, progress: bool, deadline: float | None) -> Fields:
         member = self.members.members[name]
-        if not isinstance(member, Caches) or name in self._cached:
+        if member.caches is None or name in self._cached:
             return self._cached.get(name, {})
         # Another member may have made it on the way to its own.
         for others in self._cached.values():
@@ -206,7 +208,7 @@ class OutOfFold:
         have = {kind: self.saved.read(*need) for kind, need in self._needs(fit).items()}
         given = (have.get(WORD_VECTORS, {}), have.get(PREPARED, {}), seed, cached)
         member = self.members.members[name]
-        is_wide = len(self._numbers) == 1 and getattr(member, "uses_many_cores", False)
+        is_wide = len(self._numbers) == 1 and member.uses_many_cores
         return Job(key, title, fit_member, (self.analysed, fold, member, *given), is_wide)
 
     def states(self, name: str, first: int | None = None) -> list[State]:
@@ -221,12 +223,12 @@ class OutOfFold:
 
         If every fold left out the dev split, its logits are those that the export would give.
         """
-        member: Any = self.members.members[name]
+        member = self.members.members[name]
         logits = np.full(self.corpus.targets.shape, np.nan, np.float32)
         for fold, state in enumerate(states):
             logits[self.folds == fold] = state[HELD_OUT_LOGITS]
         if (is_dev := self.folds == DEV).any() and len(states) == len(self._numbers):
-            if getattr(member, "averages_weights", False):
+            if member.averages_weights:
                 fields = {
                     **self.analysed.narrowed(member.reads).fields,
                     **self._cached.get(name, {}),
@@ -236,11 +238,11 @@ class OutOfFold:
                 )
             else:
                 logits[is_dev] = np.mean([state[DEV_LOGITS] for state in states], 0)
-        if pretrained_on := getattr(member, "pretrained_on", None):
-            if id(pretrained_on) not in self._seen:
-                self._seen[id(pretrained_on)] = pretrained_on.seen(self.corpus.word_sets)
+        if (start := self.members.starts.get(name)) and start.seen:
+            if start not in self._seen:
+                self._seen[start] = start.seen.seen(self.corpus.word_sets)
             # Its encoder has seen these rows' labels, so it has no say on them.
-            seen = self._seen[id(pretrained_on)] & np.isfinite(logits[:, 0])
+            seen = self._seen[start] & np.isfinite(logits[:, 0])
             logits[seen] = np.nanmedian(logits, 0)
         return logits
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 
 import numpy as np
 
+from a2text.text.roles import Inputs
+
 _MAX_WORDS = 200
 # Crossing keeps the place of every word, so a larger corpus gives it an even sample.
 _MOST_CROSSED_TEXTS = 100_000
-
-Inputs = dict[str, np.ndarray]
 
 
 def perturbed(inputs: Inputs, count: int, seed: int, spliced: float = 0.5) -> Inputs:

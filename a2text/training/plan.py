@@ -1,53 +1,50 @@
-"""One training, step by step: the checks, the members, each seed's folds, and the results."""
+"""One training, step by step: the checks, the members, and a run for each seed."""
 
 import dataclasses
-import json
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import numpy as np
+from typing import TYPE_CHECKING, Any
 
 from a2text.config import config_bytes
 from a2text.corpora.audit import audit, require_honest_features
 from a2text.errors import InputError
-from a2text.members.registry import MEMBERS, WORD_VECTORS
-from a2text.pretrained.names import default_encoder
+from a2text.members.registry import WORD_VECTORS, listed_members, require_model_names
+from a2text.pretrained.names import MULTILINGUAL_ENCODER
 from a2text.report.findings import findings, summary
 from a2text.runtime.devices import describe_device
 from a2text.runtime.tensorflow_setup import import_tensorflow
 from a2text.settings import Settings
 from a2text.store import layout
-from a2text.store.layout import Record
+from a2text.store.layout import Json
 from a2text.store.locking import locked
 from a2text.store.ownership import require_run_folder
 from a2text.store.publishing import discard_replacement, publish, replace_run
-from a2text.store.reading import read_run
-from a2text.store.records import Records, checksum, new_description
+from a2text.store.record import RunRecord
+from a2text.store.record_files import read_record
+from a2text.store.replacing import finish_installing
 from a2text.text.options import ENGLISH
 from a2text.training.folding import checked_folds
-from a2text.training.resuming import begin, finished_members, settings_that_trained
+from a2text.training.resuming import Difference, holds_a_run, start_run
 from a2text.training.splits import Splits
 from a2text.training.workers import open_workers
 from ensembles.jobs import Workers
 
 if TYPE_CHECKING:
-    from a2text.members.protocol import Member, Rival
-    from a2text.training.member_set import MemberSet
+    from a2text.assembly.member_set import MemberSet
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What ``train`` was asked for."""
+    """What ``train`` was asked for. Its fields are that function's arguments."""
 
     splits: Splits
     settings: Settings
-    models: Mapping[str, "Member | Rival"]
+    models: Mapping[str, Any]
     jobs: int | None
     scheduler: str | None
     deadline: float | None
@@ -56,9 +53,10 @@ class Plan:
     def carry_out(self, out: Path, overwrite: bool) -> None:
         """Leave the finished run in ``out``, in place of any other there if ``overwrite``."""
         corpus, settings = self.splits.corpus, self.settings
-        built_in = settings.member_names(corpus.inputs)
+        built_in = settings.chosen_members(corpus.inputs)
+        require_model_names(self.models, built_in)
         settings.require_members([*built_in, *self.models])
-        folds = checked_folds(corpus, settings.folds, settings.seed)
+        checked_folds(corpus, settings.folds, settings.seed)
         if not settings.keep_giveaways:
             require_honest_features(corpus)
         inputs = [*self.splits.sources(), settings.essays, settings.history, settings.embedding]
@@ -67,174 +65,148 @@ class Plan:
         with ExitStack() as stack:
             training = stack.enter_context(ExitStack())
             workers = training.enter_context(open_workers(self.jobs, self.scheduler))
-            if overwrite or not (out / layout.RUN).exists():
+            if not holds_a_run(out):
                 # A new run is sure to need them, and they start while this process imports.
                 workers.warm_up()
-            members, description = self._assemble(built_in, None if overwrite else out)
+            members = self._assemble(built_in | dict(self.models), out, overwrite)
             stack.enter_context(locked(out))
-            place = begin(out, description, overwrite)
-            required = []
-            if not overwrite:
-                required = finished_members(out, members.describe(), members.unreachable)
-            for name, error in members.unreachable.items():
-                log.warning("Training without %s. %s", name, error.reason)
-            if not overwrite and _finished(out, members, description):
+            if (place := self._place(out, members, overwrite)) is None:
                 log.info("The run in %s is already finished.", out)
                 return
+            for name, error in members.unreachable.items():
+                log.warning("Training without %s. %s", name, error.reason)
             found = audit(corpus.training_rows())
             lines = summary(found) + findings(found, settings.keep_giveaways)
-            lines += _language_notice(members, description)
+            lines += _language_notice(members)
             for line in (*lines, describe_device(self.scheduler)):
                 log.info("%s", line)
 
-            step = _Seed(self, workers, lines, required, overwrite)
-            others = {
-                seed: step.repeat(place / layout.SEEDS / str(seed), members, description, seed)
-                for seed in range(settings.seed + 1, settings.seed + settings.seeds)
-            }
+            others = {}
+            for seed in range(settings.seed + 1, settings.seed + settings.seeds):
+                one = dataclasses.replace(settings, seed=seed, seeds=1)
+                seeded, name = dataclasses.replace(members, settings=one), f"{layout.SEEDS}/{seed}"
+                with locked(place / name):
+                    if self._is_outdated(place / name, seeded):
+                        self._train_seed(place / name, out / name, seeded, workers, lines)
+                others[seed] = read_record(place / name).metrics
             # The workers' memory is given back before saving needs its own.
-            step.train(place, members, description, folds, others, training.close)
+            self._train_seed(place, out, members, workers, lines, others, training.close)
             if place == out:
                 discard_replacement(out)
             else:
                 replace_run(out, place)
 
-    def _assemble(self, built_in: list[str], resumed: Path | None) -> tuple["MemberSet", Record]:
-        """The members, and the run's description. TensorFlow is imported only now."""
+    def _assemble(self, models: Mapping[str, Any], out: Path, overwrite: bool) -> "MemberSet":
+        """TensorFlow is imported only now."""
         corpus, settings = self.splits.corpus, self.settings
-        text_options = settings.text_options(corpus)
-        description = new_description(
-            settings.describe() | text_options.describe(), corpus.describe()
-        )
+        text = settings.text_options(corpus)
         import_tensorflow()
-        from a2text.members.base import describe
-        from a2text.training.head_start import choose_start
-        from a2text.training.member_set import assemble
+        from a2text.assembly.member_set import assemble
+        from a2text.training.head_start import choose_starts
 
-        start = None
-        if pretrained := {name for name in built_in if "from_run" in MEMBERS[name].settings}:
-            earlier = settings_that_trained(resumed, pretrained) if resumed else None
-            recorded, start = choose_start(settings, corpus, earlier)
-            description["settings"] |= recorded
-        wanted = {name: name for name in built_in} | dict(self.models)
-        members = assemble(wanted, settings, corpus, text_options, True, start)
-        recipe = [members.describe(), describe(members.vectors), text_options.describe()]
-        return members, description | {
-            WORD_VECTORS: describe(members.vectors),
-            "recipe_sha256": checksum(json.dumps(recipe, sort_keys=True).encode()),
-            "test_sha256": None if self.splits.test is None else self.splits.test.digest(),
-        }
+        start_of = choose_starts(settings, corpus, out, overwrite)
+        return assemble(
+            models, settings, corpus, text_options=text, start_of=start_of, skipping=True
+        )
 
+    def _wanted(self, members: "MemberSet") -> RunRecord:
+        return members.run_record(self.splits.corpus, self.splits.test)
 
-@dataclass(frozen=True)
-class _Seed:
-    """The training of any one seed. ``required`` are the members that the run already has."""
+    def _difference(self, folder: Path, members: "MemberSet") -> Difference:
+        may_stop = members.settings.on_trial(members.members)
+        return Difference.between(folder, self._wanted(members), may_stop)
 
-    plan: Plan
-    workers: Workers
-    findings: list[str]
-    required: list[str]
-    overwrite: bool
+    def _is_outdated(self, folder: Path, members: "MemberSet") -> bool:
+        with suppress(InputError):
+            difference = self._difference(folder, members)
+            return difference.has_work or bool(difference.conflicts)
+        return True
 
-    def repeat(self, folder: Path, members: "MemberSet", first: Record, seed: int) -> Record:
-        """The metrics of a run in ``folder`` that differs from the ``first`` by its ``seed``."""
-        log.info("Seed %d.", seed)
-        settings = dataclasses.replace(members.settings, seed=seed, seeds=1)
-        members = dataclasses.replace(members, settings=settings)
-        description = first | {"settings": first["settings"] | {"seed": seed, "seeds": 1}}
-        with locked(folder):
-            begin(folder, description, overwrite=False)
-            if not _finished(folder, members, description, exactly=True):
-                folds = checked_folds(self.plan.splits.corpus, settings.folds, seed)
-                self.train(folder, members, description, folds, {}, lambda: None)
-        return layout.read_record(folder / layout.METRICS) or {}
+    def _place(self, out: Path, members: "MemberSet", overwrite: bool) -> Path | None:
+        """The folder to train in for the locked ``out``, or None if there is nothing to do.
 
-    def train(
+        A run that is to be overwritten stays as it is, and the new one trains in a hidden folder.
+        """
+        if overwrite and holds_a_run(out):
+            with suppress(InputError):
+                difference = self._difference(out, members)
+                if difference.earlier and not (difference.earlier.members or difference.conflicts):
+                    return out
+            finish_installing(out / layout.REPLACEMENT)
+            return out / layout.REPLACEMENT
+        difference = self._difference(out, members)
+        for name in members.unreachable.keys() & (
+            difference.earlier.members if difference.earlier else ()
+        ):
+            raise members.unreachable[name]
+        difference.refuse_conflicts(out)
+        return out if difference.has_work else None
+
+    def _train_seed(
         self,
         place: Path,
+        replaced: Path,
         members: "MemberSet",
-        description: Record,
-        folds: np.ndarray,
-        other_seeds: Mapping[int, Record],
-        release_workers: Callable[[], None],
+        workers: Workers,
+        findings: list[str],
+        other_seeds: Mapping[int, Json] | None = None,
+        release_workers: Callable[[], None] = lambda: None,
     ) -> None:
-        """Train the ``members`` on the ``folds``, and publish the run in the locked ``place``."""
+        """Train one run in the locked ``place``, with the folds that suit from the ``replaced``."""
         from a2text.training.out_of_fold import OutOfFold
         from a2text.training.results import run_results
         from a2text.training.time_limit import train_until
         from a2text.training.trials import train_with_trials
 
-        plan, names = self.plan, list(members.members)
-        if other_seeds:
-            log.info("Seed %d.", members.settings.seed)
-        may_stop = members.settings.on_trial(names)
-        on_trial = [name for name in may_stop if name not in self.required]
-        with closing(OutOfFold(place, plan.splits.corpus, folds, members)) as work:
-            # A model of the user's own may read files, and nothing shows that those have changed.
-            for name in plan.models if self.overwrite else ():
-                work.saved.forget(name)
-            if plan.deadline is None:
-                stopped = train_with_trials(work, on_trial, self.workers, plan.progress)
+        corpus, settings, wanted = self.splits.corpus, members.settings, self._wanted(members)
+        if self.settings.seeds > 1:
+            log.info("Seed %d.", settings.seed)
+        # What a run that is being added to has settled stays so.
+        earlier = dataclasses.replace(wanted, members={})
+        with suppress(InputError):
+            difference = self._difference(place, members)
+            if place == replaced and difference.earlier and not difference.conflicts:
+                earlier = difference.earlier
+        if not holds_a_run(place):
+            start_run(place, earlier)
+        may_stop = settings.on_trial(members.members)
+        stopped = {n: one for n, one in earlier.metrics.get("stopped", {}).items() if n in may_stop}
+        names = [name for name in members.members if name not in stopped]
+        on_trial = [name for name in names if name in may_stop and name not in earlier.members]
+
+        folds = checked_folds(corpus, settings.folds, settings.seed)
+        with closing(OutOfFold(place, corpus, folds, members)) as work:
+            if place != replaced:
+                work.saved.adopt(replaced)
+            if self.deadline is None:
+                stopped |= train_with_trials(work, names, on_trial, workers, self.progress)
                 names = [name for name in names if name not in stopped]
             else:
-                names, stopped = train_until(
-                    work, plan.deadline, self.workers, plan.progress, self.required, on_trial
+                names, failed = train_until(
+                    work, names, self.deadline, workers, self.progress, [*earlier.members], on_trial
                 )
+                stopped |= failed
             release_workers()
 
             log.info("Stacking and saving the model.")
-            options = plan.splits.corpus.reading | members.settings.describe()
-            if plan.deadline or members.unreachable or on_trial != may_stop:
+            options = corpus.reading | settings.describe()
+            if may_stop != on_trial or self.deadline or members.unreachable:
                 # The preset alone might not end with the same members again.
-                options["members"] = [name for name in names if name in MEMBERS]
+                options["members"] = listed_members({n: members.kinds.get(n) for n in names})
             config = config_bytes(options, members.options())
             results = run_results(
-                work,
-                names,
-                stopped,
-                description,
-                config,
-                self.findings,
-                plan.splits.test,
-                other_seeds,
+                work, wanted, names, stopped, config, findings, self.splits.test, other_seeds or {}
             )
-            publish(place, results, [*members.members, WORD_VECTORS])
+            kept = [*members.members, *earlier.metrics.get("stopped", ()), WORD_VECTORS]
+            publish(place, results, kept, wanted.seeds[1:])
 
 
-def _language_notice(members: "MemberSet", description: Record) -> list[str]:
-    settings, language = description["settings"], members.pipeline.options.language
-    if language == ENGLISH:
+def _language_notice(members: "MemberSet") -> list[str]:
+    if (language := members.pipeline.options.language) == ENGLISH:
         return []
     notice = f"The texts are not in English ({language}), so parts of speech are left out."
-    has_encoder = any("encoder" in one["loaded"] for one in members.describe().values())
-    if has_encoder and not settings["encoder"] and not settings.get("start"):
-        name = default_encoder(language).partition("@")[0]
+    if any(start.name == MULTILINGUAL_ENCODER for start in members.starts.values()):
+        name = MULTILINGUAL_ENCODER.partition("@")[0]
         notice += f" So is the ready model: the encoder is the multilingual {name}."
-    return [
-        notice + ("" if settings["language"] else " If they are English, set the language to en.")
-    ]
-
-
-def _finished(folder: Path, members: "MemberSet", wanted: Record, exactly: bool = False) -> bool:
-    """Whether ``folder`` has the whole of the run that is ``wanted``, or has ``exactly`` that."""
-    with suppress(InputError):
-        run = Records.parse(read_run(folder), folder)
-        have, stopped = run.description, run.metrics.get("stopped", {}).keys()
-        settled = have["members"].keys() | stopped & set(members.settings.on_trial(members.members))
-        # Format 1 has no recipe, and had no options.
-        usual = (
-            None if members.settings.set or members.settings.configured else wanted["recipe_sha256"]
-        )
-        seeds = have["settings"].get("seeds", 1), wanted["settings"]["seeds"]
-        others = run.metrics.get("seeds", {}).get("values", [])[1:]
-        tests = {have.get("test_sha256")} | (set() if exactly else {None})
-        return (
-            members.members.keys() <= settled
-            and have.get("recipe_sha256", usual) == wanted["recipe_sha256"]
-            and wanted["test_sha256"] in tests
-            and seeds[0] == seeds[1]
-            and all(
-                (folder / layout.SEEDS / str(seed) / layout.METRICS).exists() for seed in others
-            )
-        )
-    return False
+    is_given = members.settings.language
+    return [notice + ("" if is_given else " If they are English, set the language to en.")]

@@ -6,22 +6,22 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from a2text.assembly.saved_model import build_model
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.inference.evaluation import evaluate
 from a2text.inference.run import Run
-from a2text.inference.saved_model import build_model
-from a2text.members.base import AnalysedCorpus, BaseMember
-from a2text.members.protocol import Rival, State
+from a2text.inference.scoring import seed_summary
+from a2text.members.base import AnalysedCorpus
+from a2text.members.fold import State
 from a2text.report.tables import stopped_members
 from a2text.store import layout
-from a2text.store.layout import Files, Record
-from a2text.store.records import Records
-from a2text.store.rows import rows_bytes
-from a2text.text.fields import TextPipeline
-from a2text.training.averaging import Members, for_averaged_folds, with_fewer_folds
+from a2text.store.layout import Files, Json
+from a2text.store.record import RunRecord, StackRecord, measured_base_rates
+from a2text.store.record_files import sealed
+from a2text.store.run_folder import RunFolder, rows_bytes
+from a2text.training.averaging import fewer_folds, for_averaged_folds
 from a2text.training.out_of_fold import OutOfFold
-from a2text.training.seeds import seed_summary
 from a2text.training.stacking import Stack, build_stack
 
 log = logging.getLogger(__name__)
@@ -29,76 +29,72 @@ log = logging.getLogger(__name__)
 
 def run_results(
     work: OutOfFold,
+    wanted: RunRecord,
     names: Sequence[str],
-    stopped: Record,
-    description: Record,
+    stopped: Json,
     config: bytes,
     findings: Sequence[str],
     test: Corpus | None,
-    other_seeds: Mapping[int, Record],
+    other_seeds: Mapping[int, Json],
 ) -> Files:
     """All the files of a run but its folds.
 
-    ``names`` are the members that ``work`` finished, and ``stopped`` those that failed their trial.
-    ``findings`` are the audit's, ``test`` is scored last, and ``other_seeds`` have their metrics.
+    Args:
+        work: Its training.
+        wanted: Its record, as it was planned.
+        names: The members that finished.
+        stopped: The scores of those that failed their trial.
+        config: The content of its config.
+        findings: The audit's.
+        test: Rows to score last.
+        other_seeds: The metrics of its further seeds.
     """
-    corpus, pipeline = work.corpus, work.members.pipeline
-    finished = {name: work.members.members[name] for name in names}
+    corpus, members = work.corpus, work.members.members
     states = {name: work.states(name) for name in names}
-    stacked = {n: (one, states[n]) for n, one in finished.items() if not isinstance(one, Rival)}
-    stack = build_stack(
-        corpus, work.folds, {n: work.logits(n, states[n]) for n in names}, [*stacked]
-    )
+    stacked = [name for name in names if members[name].is_stacked]
+    stack = build_stack(corpus, work.folds, {n: work.logits(n, states[n]) for n in names}, stacked)
+    folds = {name: list(range(len(states[name]))) for name in stacked}
     # A dev split's logits are the export's already.
-    served: Members = stacked
     if not corpus.is_dev.any():
-        served = with_fewer_folds(stack, stacked)
-        stack = for_averaged_folds(stack, stacked, work.fields_of(unseen=True), corpus.task)
+        folds |= fewer_folds(stack, members, states)
+        stack = for_averaged_folds(stack, members, states, work.fields_of(unseen=True), corpus.task)
 
-    others: dict[int, Fingerprints] = {}
+    unreachable = list(work.members.unreachable)
+    skipped = [name for name in (*members, *unreachable) if name not in (*names, *stopped)]
+    left_out = {"skipped": skipped, "unreachable": unreachable, "stopped": stopped}
+    metrics: Json = stack.metrics | {reason: found for reason, found in left_out.items() if found}
+    record = dataclasses.replace(
+        wanted,
+        members={name: wanted.members[name] for name in names},
+        stack=StackRecord.of(stack.combiners, folds, measured_base_rates(metrics["stack"])),
+        metrics=metrics,
+    )
+
+    seen = sum(work.members.other_rows(names), Fingerprints.of(corpus.word_sets))
+    files = row_files(stack.out_of_fold, corpus, seen) | work.members.start_files(names)
+    files = layout.with_model(files, build_model(record, work.members, states))
     tables: dict[str, pd.DataFrame] = {}
-    rows = AnalysedCorpus(corpus, work.fields_of(unseen=False), pipeline)
-    for name, member in finished.items():
-        if isinstance(member, BaseMember):
-            others |= {id(some): some for some in member.other_rows()}
-            tables = member.tables(states[name], rows) | tables
-    seen = sum(others.values(), Fingerprints.of(corpus.word_sets))
-    files = model_results(stack, served, pipeline, corpus, seen)
+    rows = AnalysedCorpus(corpus, work.fields_of(unseen=False), work.members.pipeline)
+    for name in names:
+        tables = members[name].tables(states[name], rows) | tables
     if tests := [tables[name] for name in ("features", "signals") if name in tables]:
         filled = [table for table in tests if len(table)] or tests[:1]
         files[layout.SIGNALS] = pd.concat(filled).to_csv(index=False).encode()
-
-    unreachable = list(work.members.unreachable)
-    skipped = [n for n in (*work.members.members, *unreachable) if n not in (*names, *stopped)]
-    members = {name: one for name, one in work.members.describe().items() if name in names}
-    left_out = {"skipped": skipped, "unreachable": unreachable, "stopped": stopped}
-    metrics = stack.metrics | {reason: found for reason, found in left_out.items() if found}
-    records = Records(description | {"members": members}, stack.describe(), metrics)
     if test is not None:
         log.info("Scoring the test split.")
-        metrics["test"] = evaluate(Run.from_files(records.sealed(files)), test)
+        metrics["test"] = evaluate(Run(RunFolder(record, files)), test)
     if other_seeds:
-        metrics["seeds"] = seed_summary({work.members.settings.seed: metrics, **other_seeds})
+        metrics["seeds"] = seed_summary({record.seeds[0]: metrics, **other_seeds})
     stack = dataclasses.replace(stack, metrics=metrics)
     files |= _report(corpus, stack, findings, stopped, states, tables)
-    return records.sealed(files | {layout.CONFIG: config})
+    return sealed(record, files | {layout.CONFIG: config})
 
 
-def model_results(
-    stack: Stack,
-    members: Members,
-    pipeline: TextPipeline,
-    corpus: Corpus,
-    seen: Fingerprints,
-) -> Files:
-    """The SavedModel of ``stack``, its scores on ``corpus``, and what it keeps of the rows."""
-    weights = stack.served_weights()
-    served = {name: members[name] for name in weights}
-    bias = [combiner.bias for combiner in stack.combiners]
-    model = build_model(served, weights, bias, [*corpus.inputs], pipeline, corpus.task)
-    return {f"{layout.MODEL}/{name}": content for name, content in model.items()} | {
-        layout.OUT_OF_FOLD: layout.array_bytes(stack.out_of_fold),
-        layout.TRAINED_ROWS: layout.array_bytes(dataclasses.asdict(seen)),
+def row_files(scores: layout.Arrays, corpus: Corpus, seen: Fingerprints) -> Files:
+    """What a run keeps of its rows: their ``scores``, the ``corpus``, and all it has ``seen``."""
+    return {
+        layout.OUT_OF_FOLD: layout.array_bytes(scores),
+        layout.TRAINED_ROWS: layout.array_bytes(vars(seen)),
         layout.ROWS: rows_bytes(corpus),
     }
 
@@ -107,7 +103,7 @@ def _report(
     corpus: Corpus,
     stack: Stack,
     findings: Sequence[str],
-    stopped: Record,
+    stopped: Json,
     states: Mapping[str, Sequence[State]],
     tables: Mapping[str, pd.DataFrame],
 ) -> Files:

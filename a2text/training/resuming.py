@@ -1,119 +1,171 @@
-"""Where a training goes on in a folder that may already hold a run, and what it may not change."""
+"""The one test of what a folder has already trained, and of what a repeated command may add."""
 
-from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from a2text.corpora.corpus import Corpus
 from a2text.errors import InputError, listing
+from a2text.members.registry import WORD_VECTORS
 from a2text.store import layout
-from a2text.store.layout import METRICS, REPLACEMENT, RUN, Record
-from a2text.store.publishing import discard_replacement
-from a2text.store.records import read_description
-from a2text.store.replacing import finish_installing, replacing_file
-
-# All members of one run share these settings.
-_SHARED = (
-    "embedding",
-    "folds",
-    "seed",
-    "folded_words",
-    "drop_stop_words",
-    "keep_giveaways",
-    "folds_sha256",
-)
-_ADVICE = "Choose another folder, or use --overwrite to replace it."
+from a2text.store.layout import RUN
+from a2text.store.record import Kind, MemberRecord, RunRecord
+from a2text.store.record_files import read_record, record_files
+from a2text.store.replacing import replacing_file
+from a2text.store.run_folder import RunFolder
 
 
-def begin(out: Path, description: Record, overwrite: bool) -> Path:
-    """The folder in which to train the run with this ``description``, for the locked ``out``.
+@dataclass(frozen=True)
+class Difference:
+    """How a wanted run differs from the one in a folder.
 
-    That is ``out`` itself, unless a run there is to be overwritten: it then stays as it is, and
-    the new one trains in a hidden folder, from which it can resume too.
+    Args:
+        earlier: The run that is there, if any.
+        conflicts: What would be changed or lost, each in words that follow "The run".
+        has_work: Whether there are members, seeds or a test split to add, or files to mend.
     """
-    place = out
-    if overwrite and _holds_a_run(out) and not _is_under_way(out, description):
-        place = out / REPLACEMENT
-        finish_installing(place)
-        if not _is_same(place, description):
-            discard_replacement(out)
-    if not _holds_a_run(place):
-        with replacing_file(place / RUN) as partial:
-            partial.write_bytes(layout.json_bytes(description))
-    elif changes := _changes(read_description(place), description):
-        raise InputError(f"The run in {out} was trained with {' and '.join(changes)}. {_ADVICE}")
-    return place
+
+    earlier: RunRecord | None = None
+    conflicts: list[str] = field(default_factory=list)
+    has_work: bool = True
+
+    @classmethod
+    def between(cls, folder: Path, wanted: RunRecord, may_stop: list[str]) -> "Difference":
+        """From the run in ``folder`` to the ``wanted`` one, whose members ``may_stop`` early."""
+        if not holds_a_run(folder):
+            return cls()
+        earlier = read_record(folder)
+        if earlier.kind is not Kind.STACK:
+            return cls(
+                earlier, [f"is a {'ready model' if earlier.kind is Kind.READY else 'student'}"]
+            )
+        conflicts = _shared_conflicts(earlier, wanted)
+        # What an unfinished run was to have is not yet there to be lost.
+        if earlier.members:
+            conflicts += _member_conflicts(earlier, wanted) + _score_conflicts(earlier, wanted)
+        settled = {
+            n for n, one in earlier.members.items() if one.code == wanted.members.get(n, one).code
+        }
+        settled |= earlier.metrics.get("stopped", {}).keys() & set(may_stop)
+        adds_members = bool(wanted.members.keys() - settled)
+        adds_scores = (earlier.seeds, earlier.splits) != (wanted.seeds, wanted.splits)
+        has_work = adds_members or adds_scores or not _is_whole(folder, earlier)
+        if has_work and earlier.operating_point:
+            conflicts.append("has an operating point of your own, which training would undo")
+        elif adds_scores and not adds_members and (stale := _stale_members(earlier, wanted)):
+            conflicts.append(
+                f"has {listing(stale)} from an earlier a2text, which would be retrained"
+            )
+        return cls(earlier, conflicts, has_work)
+
+    def refuse_conflicts(self, folder: Path) -> None:
+        """Refuse to go on in ``folder`` if anything there would be changed or lost."""
+        if self.conflicts:
+            raise InputError(
+                f"The run in {folder} {', and '.join(self.conflicts)}. Repeating a command may "
+                "only add members, seeds or a test split. Choose another folder, or use "
+                "--overwrite, which keeps the folds of unchanged members."
+            )
+
+
+def holds_a_run(folder: Path) -> bool:
+    """Whether ``folder`` has a run, which may be unfinished or damaged."""
+    return (folder / RUN).exists() or (folder / layout.STACK).exists()
+
+
+def start_run(folder: Path, record: RunRecord) -> None:
+    """Mark the locked ``folder`` as the unfinished run with this ``record``."""
+    with replacing_file(folder / RUN) as partial:
+        partial.write_bytes(record_files(record)[RUN])
 
 
 def under_earlier_name(corpus: Corpus, out: Path) -> Corpus:
     """``corpus``, with its one label named as in the run in ``out``, if that has the same rows."""
-    data = (layout.read_record(out / RUN) or {}).get("data")
-    labels: list[Record] = data.get("labels", []) if isinstance(data, dict) else []
-    if len(labels) == len(corpus.labels) == 1 and labels[0]["name"] != corpus.label_names[0]:
-        renamed = corpus.with_label_name(labels[0]["name"])
-        return renamed if renamed.digest() == data["sha256"] else corpus  # type: ignore[index]
+    with suppress(InputError):
+        data = read_record(out).data
+        if (
+            len(data.labels) == len(corpus.labels) == 1
+            and data.labels[0].name != corpus.label_names[0]
+        ):
+            renamed = corpus.with_label_name(data.labels[0].name)
+            return renamed if renamed.digest() == data.sha256 else corpus
     return corpus
 
 
-def settings_that_trained(out: Path, members: Collection[str]) -> Record | None:
-    """The settings of the run in ``out``, if there is one and it has any of these ``members``."""
-    with suppress(InputError):
-        description = read_description(out)
-        if description["members"].keys() & set(members):
-            return description["settings"]
-    return None
+def _changed(name: str, before: Any, now: Any) -> list[str]:
+    return [f"was trained with {name} {before!r:.60}, not {now!r:.60}"] * (before != now)
 
 
-def finished_members(
-    out: Path, wanted: Mapping[str, Record], unreachable: Mapping[str, InputError]
-) -> list[str]:
-    """The members that the run in ``out`` has, once ``wanted`` is known to keep them all.
-
-    ``unreachable`` has the reason for each member that could not be built.
-    """
-    earlier = read_description(out)["members"]
-    for name in earlier.keys() & unreachable.keys():
-        raise unreachable[name]
-    if dropped := [name for name in earlier if name not in wanted]:
-        raise InputError(
-            f"The run in {out} also has {listing(dropped)}, which these settings would "
-            "drop. List them too, choose another folder, or use --overwrite to replace it."
-        )
-    for name, before in earlier.items():
-        now = wanted[name]["loaded"]
-        for setting in before["loaded"].keys() | now.keys():
-            # A digest of None was never recorded, so it cannot be compared.
-            if before["loaded"].get(setting, "") not in (None, now.get(setting)):
-                raise InputError(f"The run in {out} has {name} with another --{setting}. {_ADVICE}")
-    return list(earlier)
-
-
-def _holds_a_run(folder: Path) -> bool:
-    return (folder / RUN).exists() or (folder / layout.STACK).exists()
-
-
-def _is_under_way(out: Path, description: Record) -> bool:
-    """Whether ``out`` holds this very training, stopped early or by its time limit."""
-    is_cut_short = not (out / METRICS).exists() or "skipped" in (
-        layout.read_record(out / METRICS) or {}
+def _shared_conflicts(earlier: RunRecord, wanted: RunRecord) -> list[str]:
+    """Those in what all members share."""
+    if earlier.data.sha256 != wanted.data.sha256:
+        return ["was trained on other data"]
+    found = ["was trained on other folds"] * (
+        earlier.splits.folds_sha256 != wanted.splits.folds_sha256
     )
-    return is_cut_short and _is_same(out, description)
+    for name in ("embedding", "folds", "seed", "keep_giveaways", "drop_stop_words"):
+        flag = f"--{name.replace('_', '-')}"
+        found += _changed(flag, earlier.settings.get(name), wanted.settings[name])
+    found += _changed("--abusive-words", earlier.text.abusive_words, wanted.text.abusive_words)
+    # Unless it is given, the language is detected, and a later release may do that otherwise.
+    if earlier.settings.get("language") or wanted.settings["language"]:
+        found += _changed("--language", earlier.text.language, wanted.text.language)
+    return found
 
 
-def _is_same(folder: Path, description: Record) -> bool:
-    try:
-        return not _changes(read_description(folder), description)
-    except InputError:
-        return False
+def _member_conflicts(earlier: RunRecord, wanted: RunRecord) -> list[str]:
+    dropped = [name for name in earlier.members if name not in wanted.members]
+    found = [f"also has {listing(dropped)}, which these settings would drop"] * bool(dropped)
+    given = earlier.settings.get("set", {}).keys() | wanted.settings["set"].keys()
+    pairs: dict[str, tuple[MemberRecord | None, MemberRecord | None]] = {
+        name: (one, wanted.members.get(name)) for name, one in earlier.members.items()
+    }
+    for name, (before, now) in (
+        pairs | {WORD_VECTORS: (earlier.word_vectors, wanted.word_vectors)}
+    ).items():
+        if before is None or now is None:
+            continue
+        if before.kind != now.kind:
+            found.append(f"has another kind of member under the name {name}")
+            continue
+        # Under other code, a default may differ although the command is the same.
+        is_same_code = (before.revision, before.code) == (now.revision, now.code)
+        for option, value in now.options.items():
+            if f"{name}.{option}" in given or (is_same_code and option in before.options):
+                found += _changed(f"{name}.{option}", before.options.get(option), value)
+        for setting in sorted(before.loaded.keys() | now.loaded.keys()):
+            # A digest of None was never recorded, so it cannot be compared.
+            if before.loaded.get(setting, "") not in (None, now.loaded.get(setting)):
+                flags = "--encoder or --from" if setting == "encoder" else f"--{setting}"
+                found.append(f"has {name} with another {flags}")
+    return found
 
 
-def _changes(earlier: Record, description: Record) -> list[str]:
-    before, now = earlier["settings"], description["settings"]
-    changes = [
-        f"other settings ({name} was {before.get(name)!r:.60}, not {now.get(name)!r:.60})"
-        for name in _SHARED
-        if before.get(name) != now.get(name)
+def _score_conflicts(earlier: RunRecord, wanted: RunRecord) -> list[str]:
+    found = _changed("--seeds", len(earlier.seeds), min(len(earlier.seeds), len(wanted.seeds)))
+    if earlier.splits.test_sha256 not in (None, wanted.splits.test_sha256):
+        is_other = wanted.splits.test_sha256 is not None
+        found.append(
+            f"was scored on {'another --test' if is_other else 'a --test, which is missing'}"
+        )
+    return found
+
+
+def _stale_members(earlier: RunRecord, wanted: RunRecord) -> list[str]:
+    """The members whose folds today's code would not train in the same way."""
+    return [
+        name
+        for name, one in earlier.members.items()
+        if earlier.text != wanted.text
+        or earlier.text_revision != wanted.text_revision
+        or one.revision != wanted.members.get(name, one).revision
     ]
-    if earlier["data"].get("sha256") != description["data"]["sha256"]:
-        changes.append("other data")
-    return changes
+
+
+def _is_whole(folder: Path, record: RunRecord) -> bool:
+    with suppress(InputError):
+        RunFolder.open(folder)
+        others = (folder / layout.SEEDS / str(seed) / layout.METRICS for seed in record.seeds[1:])
+        return all(map(Path.exists, others))
+    return False

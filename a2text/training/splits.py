@@ -11,7 +11,7 @@ from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import Source, load_corpus
 from a2text.corpora.sources import TrainingSchema
 from a2text.errors import InputError
-from a2text.settings import from_options
+from a2text.parameters import from_options
 
 Data: TypeAlias = Corpus | Source | Sequence[Source]
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from a2text.corpora.corpus import Corpus
-from a2text.inference.scoring import scored
+from a2text.inference.scoring import corpus_scores
 from a2text.training.folding import TRAINED, combiner_parts
 from ensembles.combining import Combiner
 from ensembles.metrics import Scores, summarise
@@ -14,28 +14,12 @@ from ensembles.metrics import Scores, summarise
 
 @dataclass(frozen=True)
 class Stack:
+    """The ``combiners`` of some ``members``, with their ``metrics`` and ``out_of_fold`` arrays."""
+
     members: list[str]
     combiners: list[Combiner]
     metrics: dict[str, Any]
     out_of_fold: dict[str, np.ndarray]
-
-    def served_weights(self) -> dict[str, np.ndarray]:
-        """Each label's weight, for the members that have any. A graph needs at least one."""
-        weights = np.array([combiner.weights for combiner in self.combiners], np.float32)
-        served = {name: w for name, w in zip(self.members, weights.T, strict=True) if w.any()}
-        return served or {self.members[0]: weights[:, 0]}
-
-    def describe(self) -> dict[str, Any]:
-        combiners = [
-            {
-                "method": combiner.method,
-                "weights": dict(zip(self.members, combiner.weights.tolist(), strict=True)),
-                "bias": combiner.bias,
-                "threshold": combiner.threshold,
-            }
-            for combiner in self.combiners
-        ]
-        return {"members": self.members, "served": [*self.served_weights()], "combiners": combiners}
 
 
 def build_stack(
@@ -52,14 +36,14 @@ def build_stack(
     }
 
     def on(rows: np.ndarray, wanted: np.ndarray = targets) -> Scores:
-        return scored(corpus, np.where(rows[:, None], wanted, np.nan), probability, decision)
+        return corpus_scores(corpus, np.where(rows[:, None], wanted, np.nan), probability, decision)
 
     def overall(probability: np.ndarray, decision: np.ndarray, intervals: bool = False) -> Scores:
-        found = scored(corpus, targets, probability, decision, intervals)
+        found = corpus_scores(corpus, targets, probability, decision, intervals)
         if has_dev:
             return found
         by_fold = (np.where(folds[:, None] == fold, targets, np.nan) for fold in np.unique(folds))
-        each = [scored(corpus, some, probability, decision) for some in by_fold]
+        each = [corpus_scores(corpus, some, probability, decision) for some in by_fold]
         return found | {"spread": summarise(each, np.std)}
 
     metrics: dict[str, Any] = {

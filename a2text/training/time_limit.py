@@ -6,9 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from a2text.errors import InputError, listing
-from a2text.members.network import NetworkMember
-from a2text.members.registry import MEMBERS
-from a2text.store.layout import Record
+from a2text.store.layout import Json
 from a2text.text.fields import corpus_fields
 from a2text.text.tagger import shared_tagger
 from a2text.training.out_of_fold import OutOfFold
@@ -29,13 +27,14 @@ def _unit_seconds() -> float:
 
 def train_until(
     work: OutOfFold,
+    names: Sequence[str],
     deadline: float,
     workers: Workers,
     progress: bool,
     required: Sequence[str],
     on_trial: Sequence[str],
-) -> tuple[list[str], dict[str, Record]]:
-    """The members that were finished by the ``deadline``, and those ``on_trial`` that were stopped.
+) -> tuple[list[str], dict[str, Json]]:
+    """The ``names`` that finished by the ``deadline``, and those ``on_trial`` that were stopped.
 
     ``required`` are those that the run already has. It is left as it is unless they are among
     them. A new run always finishes its first member, so that there is a model.
@@ -49,15 +48,15 @@ def train_until(
     scores, unit = min(rows, _MOST_ROWS_COMBINED) * labels, _unit_seconds()
 
     def saving_seconds(finished: list[str]) -> float:
-        networks = sum(isinstance(members[name], NetworkMember) for name in finished)
-        encoders = sum(MEMBERS[name].slow_to_score for name in finished if name in MEMBERS)
+        networks = sum(members[name].runs_each_fold for name in finished)
+        encoders = sum(name in work.members.starts for name in finished)
         combining = _UNITS_PER_MILLION_SCORES * len(finished) * scores / 1e6
         graphs = _UNITS_PER_NETWORK_FOLD * networks * folds + _UNITS_PER_ENCODER * encoders
         return unit * (_UNITS_TO_SAVE + graphs + combining)
 
-    finished = [name for name in members if not work.missing([name])]
-    stopped: dict[str, Record] = {}
-    for name in sorted((n for n in members if n not in finished), key=lambda n: n not in required):
+    finished = [name for name in names if not work.missing([name])]
+    stopped: dict[str, Json] = {}
+    for name in sorted((n for n in names if n not in finished), key=lambda n: n not in required):
         stop = deadline - saving_seconds([*finished, name]) if finished or required else None
         if stop is not None and stop <= time.time():
             break
@@ -76,4 +75,4 @@ def train_until(
             f"The run's folds of {listing(lost)} are missing or out of date, and there was no time "
             "to train them again. The run is as it was: repeat with a longer --time-limit, or none."
         )
-    return [name for name in members if name in finished], stopped
+    return [name for name in names if name in finished], stopped

@@ -6,21 +6,18 @@ import os
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from a2text.config import with_config
 from a2text.errors import InputError
 from a2text.inference.run import Run
-from a2text.members.registry import MEMBERS
+from a2text.members.registry import MEMBERS, require_model_names
+from a2text.parameters import from_options
 from a2text.runtime.host import with_suitable_keras
-from a2text.settings import Settings, from_options
-from a2text.store.layout import require_model_names
+from a2text.settings import Settings
 from a2text.training.plan import Plan
 from a2text.training.resuming import under_earlier_name
 from a2text.training.splits import Data, Splits
-
-if TYPE_CHECKING:
-    from a2text.members.protocol import Member, Rival
 
 
 def train(
@@ -31,7 +28,7 @@ def train(
     dev: Data | None = None,
     test: Data | None = None,
     config: str | os.PathLike[str] | None = None,
-    models: Mapping[str, "Member | Rival"] | None = None,
+    models: Mapping[str, Any] | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     time_limit: float | None = None,
@@ -48,13 +45,14 @@ def train(
         settings: What to train. The default is ``Settings()``.
         dev: Rows for early stopping, the combiner and the threshold, read as ``corpus`` was.
         test: Rows to score once, at the end, into ``metrics["test"]``.
-        config: A TOML file of options. Any ``settings`` that differ from their defaults win.
+        config: A TOML file of options. Any of the ``settings`` that you gave win.
         models: Your own members and baselines, by name, to train beside the built-in ones.
         jobs: How many worker processes. The default is one a core, up to 8; -1 is every core.
         scheduler: The address of a Dask scheduler, to train on its cluster instead.
         time_limit: Seconds, after which the members that have not finished are skipped.
         started: When the time limit began, on the clock of ``time.time``. The default is now.
-        overwrite: Replace the run in ``out``. It stays usable until the new one is whole.
+        overwrite: Replace the run in ``out``, keeping the folds of unchanged members. Without it,
+            only members, seeds or a test split may be added.
         progress: Show a progress bar.
 
     Returns:
@@ -90,7 +88,7 @@ def read_request(settings: Settings | None, **given: Any) -> tuple[Splits, Setti
     if not isinstance(settings, Settings | None):
         raise InputError(f"settings must be an a2text.Settings; got {settings!r:.40}.")
     given = {key: value for key, value in given.items() if value is not None}
-    options = with_config(given | (settings or Settings()).changes())
+    options = with_config(given | (settings or Settings()).given())
     settings = from_options(Settings, options)
     data = options.get("data")
     return data if isinstance(data, Splits) else Splits.read(options), settings

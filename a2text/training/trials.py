@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from a2text.members.protocol import Rival
-from a2text.store.layout import Record
+from a2text.store.layout import Json
 from a2text.training.out_of_fold import OutOfFold
 from ensembles.combining import needless_members
 from ensembles.jobs import Workers
@@ -20,10 +19,10 @@ def trial_folds(work: OutOfFold) -> int:
     return 1 if (work.folds == 0).sum() >= _LARGE_FOLD else 2
 
 
-def judge(work: OutOfFold, kept: Sequence[str], on_trial: Sequence[str]) -> dict[str, Record]:
+def judge(work: OutOfFold, kept: Sequence[str], on_trial: Sequence[str]) -> dict[str, Json]:
     """Those ``on_trial`` that add nothing to the ``kept`` members, with their scores so far."""
     first = trial_folds(work)
-    names = [n for n in (*kept, *on_trial) if not isinstance(work.members.members[n], Rival)]
+    names = [n for n in (*kept, *on_trial) if work.members.members[n].is_stacked]
     corpus, rows = work.corpus, np.isin(work.folds, range(first))
     logits = np.stack([work.logits(name, work.states(name, first))[rows] for name in names], 2)
     targets, weights = corpus.scored_targets[rows], weights_of(corpus.weights, rows)
@@ -43,10 +42,10 @@ def judge(work: OutOfFold, kept: Sequence[str], on_trial: Sequence[str]) -> dict
 
 
 def train_with_trials(
-    work: OutOfFold, on_trial: Sequence[str], workers: Workers, progress: bool
-) -> dict[str, Record]:
-    """Train every member of ``work``, except for those ``on_trial`` that fail. Returns those."""
-    kept = [name for name in work.members.members if name not in on_trial]
+    work: OutOfFold, names: Sequence[str], on_trial: Sequence[str], workers: Workers, progress: bool
+) -> dict[str, Json]:
+    """Train the members with these ``names``, and return those ``on_trial`` that fail."""
+    kept = [name for name in names if name not in on_trial]
     work.train(work.missing(kept) + work.missing(on_trial, trial_folds(work)), workers, progress)
     stopped = judge(work, kept, on_trial) if on_trial else {}
     work.train(work.missing([name for name in on_trial if name not in stopped]), workers, progress)

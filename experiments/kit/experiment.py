@@ -17,7 +17,7 @@ from experiments.kit.caching import ROOT, Cache, source_digest
 from experiments.kit.machine import commit, hardware
 from experiments.kit.stand_ins import stand_in
 
-Models = Mapping[str, research.Member | research.Rival | str]
+Models = Mapping[str, research.Member | str]
 
 
 class Experiment:
@@ -85,7 +85,7 @@ class Experiment:
         corpus: research.Corpus,
         dev: research.Corpus | None = None,
         test: research.Corpus | None = None,
-        models: Mapping[str, research.Member | research.Rival] | None = None,
+        models: Mapping[str, research.Member] | None = None,
         **changes: Any,
     ) -> a2text.Run:
         """A run with these ``changes`` to the settings. Experiments that ask alike share it."""
@@ -109,7 +109,7 @@ class Experiment:
         revisions = {name: self.cache.key(model) for name, model in models.items()}
         for name, model in models.items():
             if not isinstance(model, str):
-                object.__setattr__(model, "revision", revisions[name])
+                model.revision = revisions[name]
         return revisions
 
     def plot(self, name: str, figure: Any) -> None:

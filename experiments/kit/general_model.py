@@ -8,16 +8,29 @@ from scipy.special import expit, logit
 import a2text
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.corpora.labels import Label
+from a2text.members.pretrained import Start
 from a2text.members.probe import Probe
-from a2text.members.starts import Start
 from a2text.pretrained.adapters import Adapter, train_adapter
 from a2text.pretrained.checkpoint import Checkpoint
+from a2text.pretrained.names import Origin
 from a2text.pretrained.tokenising import PairTokenizer
 from a2text.research import Corpus, corpus_from_frame, merge_corpora, overlap
-from a2text.store.general_file import GENERAL, GeneralFile
+from a2text.store.layout import start_file
+from a2text.store.ready import GENERAL, ReadyFile
+from a2text.store.record import (
+    Data,
+    EncoderRecord,
+    Kind,
+    MemberRecord,
+    RunRecord,
+    SplitRecord,
+    StackRecord,
+    measured_base_rates,
+)
 from a2text.text.fields import TextPipeline, corpus_fields
 from a2text.text.options import AS_WRITTEN
 from ensembles.calibration import choose_threshold, fit_logistic
+from ensembles.combining import Combiner
 from ensembles.metrics import scores
 from experiments.kit.experiment import Experiment
 
@@ -29,6 +42,13 @@ MIX = {
     "ghosh": 3000,
     "sarc-pol": 1200,
     "headlines": 600,
+}
+TERMS = {
+    "iSarcasmEval": "MIT",
+    "SARC": "None stated; treat as for research",
+    "FigLang 2020 Reddit": "None stated",
+    "Ghosh's tweets": "LGPL-3.0, and X's terms",
+    "News headlines": "None stated",
 }
 TESTS = ("isarcasm:test", "reddit:test", "ghosh:test", "sarc-pol:test", "headlines-split:test")
 # The share of sarcasm that its probabilities assume: that of iSarcasmEval's training split.
@@ -94,7 +114,7 @@ def head_logits(member: Probe, vectors: np.ndarray) -> np.ndarray:
 
 def packed(
     encoder: str, adapter: Adapter, mix: Corpus, validation: Corpus, logits: np.ndarray
-) -> GeneralFile:
+) -> ReadyFile:
     """The file, calibrated on the ``logits`` of ``validation``, thinned to the base rate."""
     targets, random = validation.targets, np.random.default_rng(0)
     odds = np.exp(logit(BASE_RATE) - _base_logits(validation))
@@ -109,22 +129,32 @@ def packed(
         )
 
     sources = validation.origins.groupby("source", sort=False).indices
-    combiner = {"method": "logistic", "weights": {GENERAL: float(weight)}, "bias": bias}
-    record = {
-        "encoder": encoder,
-        "settings": a2text.Settings().describe() | AS_WRITTEN.describe(),
-        "data": mix.describe() | {"sha256": None},
-        "stack": {
-            "members": [GENERAL],
-            "served": [GENERAL],
-            "combiners": [combiner | {"threshold": threshold}],
-        },
-        "metrics": {
+    origins = (Origin(GENERAL, True, TERMS),)
+    member = MemberRecord(
+        "encoder",
+        0,
+        {"tuned_layers": 1},
+        {},
+        None,
+        EncoderRecord(encoder, origins, start_file(GENERAL)),
+    )
+    combiner = Combiner("logistic", np.array([weight]), bias, threshold)
+    record = RunRecord(
+        kind=Kind.READY,
+        settings=a2text.Settings().describe(),
+        text=AS_WRITTEN,
+        data=Data(**mix.description),
+        splits=SplitRecord("held-out"),
+        seeds=(0,),
+        members={GENERAL: member},
+        origins=origins,
+        stack=StackRecord.of([combiner], {GENERAL: [0]}, measured_base_rates(score(kept))),
+        metrics={
             "rows": int(kept.sum()),
             "stack": score(kept),
             "members": {GENERAL: score(kept)},
             "sources": {name: score(rows) for name, rows in sources.items()},
         },
-    }
+    )
     # The validation rows chose its threshold, so they count as seen too.
-    return GeneralFile(record, adapter, Fingerprints.of(mix.word_sets + validation.word_sets))
+    return ReadyFile(record, adapter, Fingerprints.of(mix.word_sets + validation.word_sets))

@@ -45,11 +45,10 @@ class Gru(WordsAlone):
         return inputs, research.MaxPool()(layers.GRU(64, return_sequences=True)(embedded), mask)
 
 
-class ReleasedA2Text:
+class ReleasedA2Text(research.Rival):
     """No test and no emoji: 62 raw counts beside a flattened 6-wide embedding of 10,000 words."""
 
     reads = ("words", "signals")
-    uses_word_vectors = False
 
     def fit_and_score(self, fold: Fold, held_out: Fields) -> np.ndarray:
         names = [f"tag {tag}" for tag in TAGS.split()] + [f"mark {mark}" for mark in MARKS]

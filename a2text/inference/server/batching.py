@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from a2text.inference.server.protocol import Refusal
+from a2text.text.roles import Inputs
 
 MAX_WAITING_ROWS, MAX_WAITING_CHARACTERS = 16_384, 32_000_000
 _BATCH_ROWS = 512
 
-Inputs = dict[str, list[str]]
 Outputs = dict[str, np.ndarray]
 
 

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from a2text.corpora.cells import cell_text, thread_text
-from a2text.inference.run import SERVING
+from a2text.inference.predictor import SERVING, SIGNATURES
 from a2text.text.roles import feature_roles
 
 VERSION, MAX_ROWS = "1", 4096
-SIGNATURES = (SERVING, "members")
 
 STATUS = {
     "model_version_status": [

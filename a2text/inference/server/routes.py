@@ -26,8 +26,8 @@ _POLICY = "default-src 'none'; connect-src 'self'; style-src 'unsafe-inline'; im
 
 def application(run: Run, name: str) -> web.Application:
     """The server for ``run``, under the model's ``name``."""
-    batcher, roles = Batcher(run.call), list(run.columns)
-    described = protocol.metadata(run.file(f"{layout.MODEL}/{layout.GRAPH}") or b"", name)
+    batcher, roles = Batcher(run.predictor.call), list(run.columns)
+    described = protocol.metadata(run.folder.files[f"{layout.MODEL}/{layout.GRAPH}"], name)
 
     def require_model(request: web.Request) -> None:
         asked, version = request.match_info["name"], request.match_info.get("version")

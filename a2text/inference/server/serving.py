@@ -7,9 +7,9 @@ import threading
 from contextlib import closing
 
 from a2text.errors import InputError, require_extra
+from a2text.inference.predictor import SIGNATURES
 from a2text.inference.run import RunLike, as_run
-from a2text.inference.server.protocol import SIGNATURES
-from a2text.store.general_file import GENERAL
+from a2text.store.record import Kind
 
 log = logging.getLogger(__name__)
 
@@ -33,13 +33,15 @@ def serve(run: RunLike, host: str = "127.0.0.1", port: int = 8501, name: str | N
 
     run = as_run(run)
     if name is None:
-        folder = GENERAL if run.stack["members"] == [GENERAL] else run.path.resolve().name
+        folder = (
+            run.record.stack.served[0] if run.record.kind is Kind.READY else run.path.resolve().name
+        )
         name = "_".join(re.findall(_NAME, folder)) or "model"
     elif not re.fullmatch(_NAME, name):
         raise InputError(f"--name takes letters, digits, and any of _.-; got {name!r}.")
     with closing(_listener(host, port)) as listener:
         for signature in SIGNATURES:
-            run.call(signature, {"text": ["The first call is slow."]})
+            run.predictor.call(signature, {"text": ["The first call is slow."]})
         from a2text.inference.server.routes import application
 
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"

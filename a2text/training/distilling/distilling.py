@@ -1,28 +1,21 @@
 """From a finished run to a run of one student."""
 
-import logging
 import os
 from pathlib import Path
 
-import numpy as np
-
 from a2text.corpora.columns import Columns
-from a2text.corpora.copies import overlap
-from a2text.corpora.corpus import Corpus, merge_corpora
-from a2text.corpora.fingerprints import Fingerprints
+from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import load_corpus
 from a2text.corpora.sources import TrainingSchema
 from a2text.errors import InputError, require_choice
 from a2text.inference.run import Run, RunLike, as_run
-from a2text.inference.scoring import scored
-from a2text.members.registry import STUDENT_KINDS
+from a2text.members.registry import STUDENTS
 from a2text.runtime.host import with_suitable_keras
 from a2text.runtime.tensorflow_setup import import_tensorflow
-from a2text.store.general_file import GENERAL
-from a2text.store.layout import Files, write_files
+from a2text.store.layout import write_files
 from a2text.store.publishing import new_run
-
-log = logging.getLogger(__name__)
+from a2text.store.record import Kind
+from a2text.store.run_folder import RunFolder
 
 
 def distill(
@@ -30,14 +23,15 @@ def distill(
     out: str | os.PathLike[str],
     unlabelled: str | os.PathLike[str] | None = None,
     *,
-    student: str = STUDENT_KINDS[0],
+    student: str = "ngrams",
     columns: Columns | None = None,
     overwrite: bool = False,
     progress: bool = False,
 ) -> Run:
     """Train one small, fast model on a run's scores.
 
-    The run's first fold is kept from both teacher and student, and both are scored on it.
+    The run's first fold is kept from both teacher and student, and both are scored on it. The
+    student keeps any base rate and threshold that were chosen for its teacher.
 
     Args:
         run: The teacher: a run, a fitted estimator or a folder. It must still have its rows.
@@ -53,25 +47,23 @@ def distill(
 
     >>> student = distill(Run("runs/tweets"), "runs/student")
     """
-    require_choice("student", student, STUDENT_KINDS)
+    require_choice("student", student, STUDENTS)
     run, out = as_run(run), Path(out)
-    if "teacher" in run.metrics:
+    if run.record.kind is Kind.STUDENT:
         raise InputError(f"The run in {run.path} is a student already.")
-    if run.stack["members"] == [GENERAL] and unlabelled is None:
+    if run.record.kind is Kind.READY and unlabelled is None:
         raise InputError("The ready model has no rows of its own: give it texts with --unlabelled.")
-    run.require_apart(out)
+    run.folder.require_apart(out)
     with new_run(out, overwrite, [unlabelled]) as staging:
-        corpus = None if run.stack["members"] == [GENERAL] else run.rows()
+        corpus = run.folder.rows() if run.record.kind is Kind.STACK else None
         schema = TrainingSchema(run.columns, ())
         more = load_corpus(unlabelled, columns, schema, need_labels=False) if unlabelled else None
-        # A pickled run has no folder, so the folder goes beside it.
-        with_suitable_keras(_distill, run, run.path, corpus, more, student, staging, out, progress)
+        with_suitable_keras(_distill, run.folder, corpus, more, student, staging, out, progress)
     return Run(out)
 
 
 def _distill(
-    run: Run,
-    folder: Path,
+    run: RunFolder,
     corpus: Corpus | None,
     more: Corpus | None,
     kind: str,
@@ -80,42 +72,11 @@ def _distill(
     progress: bool,
 ) -> None:
     import_tensorflow()
-    from a2text.training.distilling.from_general import student_of_general
+    from a2text.training.distilling import teaching
 
-    run.path = folder
-    if corpus is not None:
-        write_files(staging, _student_files(run, corpus, more, kind, out, progress))
-    elif more is not None:
-        write_files(staging, student_of_general(run, more.without_context(), kind))
-
-
-def _student_files(
-    run: Run, corpus: Corpus, more: Corpus | None, kind: str, out: Path, progress: bool
-) -> Files:
-    from a2text.training.distilling.student import Student
-    from a2text.training.distilling.teacher import FOLD, Teacher
-    from a2text.training.distilling.transfer_set import transfer_set
-
-    is_held = run.out_of_fold()["fold"] == FOLD
-    held, taught = corpus.take(is_held), corpus.take(~is_held)
-    # The held-out rows count as seen, which errs on the safe side, and history stays on record.
-    seen = run.fingerprints() or Fingerprints.of(corpus.word_sets)
-    if more is not None:
-        copied = overlap(more.word_sets, held.word_sets)
-        source, counts = more.origins["source"][0], (f"{len(more):,}", f"{copied.sum():,}")
-        log.info("%s: %s rows, less %s that are kept for scoring.", source, *counts)
-        taught = merge_corpora([taught, more.take(~copied)])
-        seen += Fingerprints.of(more.word_sets)
-    student, teacher = Student(run, kind, taught.inputs), Teacher(run, corpus, out, progress)
-    student.learn(transfer_set(teacher, taught, run.description["settings"]["seed"]))
-
-    teachers, thresholds = teacher.held_out_probability(), teacher.thresholds
-    if "rescaling" in run.stack:
-        slopes, offsets = np.array(run.stack["rescaling"])
-        teachers = run.task.link(slopes * run.task.unlink(teachers) + offsets)
-        thresholds = run.thresholds
-    stack = student.stack(held, teachers, thresholds)
-    stack.metrics["teacher"] = scored(
-        held, held.scored_targets, teachers, run.task.decide(teachers, thresholds)
-    )
-    return student.files(stack, held, seen, {})
+    if corpus is None:
+        assert more is not None
+        files = teaching.student_of_ready(Run(run), more.without_context(), kind)
+    else:
+        files = teaching.student_of_stack(run, corpus, more, kind, out, progress)
+    write_files(staging, files)

@@ -1,76 +1,113 @@
-"""From a teacher's logits to a student's state, its combiners and the files of its run."""
+"""From a teacher's logits to a student's weights, its combiners and the files of its run."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
 
+from a2text.assembly.member_set import assemble
+from a2text.assembly.recorded import recorded_start
+from a2text.assembly.saved_model import with_built_model
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.fingerprints import Fingerprints
-from a2text.inference.run import Run
-from a2text.inference.scoring import scored
-from a2text.members.base import describe
-from a2text.members.protocol import State
-from a2text.members.registry import SMALL, STUDENT
+from a2text.inference.scoring import corpus_scores
+from a2text.members.fold import State
+from a2text.members.students.ngrams import Lessons
+from a2text.settings import Settings
 from a2text.store import layout
-from a2text.store.layout import Files, Record
-from a2text.store.records import Records, new_description
-from a2text.text.fields import TextPipeline, corpus_fields, score_rows
+from a2text.store.layout import Files, Json
+from a2text.store.record import Kind, RunRecord, SplitRecord, StackRecord
+from a2text.store.run_folder import RunFolder
+from a2text.text.fields import corpus_fields, score_rows
 from a2text.text.options import TextOptions
-from a2text.training.distilling.lessons import Lessons
-from a2text.training.distilling.ngram_student import NgramStudent
-from a2text.training.distilling.small_student import SmallStudent
-from a2text.training.distilling.student_features import feature_makers
-from a2text.training.perturbing import Inputs
-from a2text.training.results import model_results
-from a2text.training.stacking import Stack
+from a2text.text.roles import Inputs
+from a2text.training.results import row_files
 from ensembles.calibration import choose_threshold
-from ensembles.combining import Combiner
+
+# What an export calls the member, where that is not its kind.
+_NAMES = {"ngrams": "student"}
 
 
 class Student:
-    """This ``kind`` of student of ``run``, which will learn from the rows of ``inputs``.
+    """A student. Any encoder loads here, so a mistake stops the command before the teacher works.
 
-    Any encoder loads here, so that a mistake stops the command before the teacher has worked.
+    Args:
+        teacher: Its teacher's run.
+        kind: Its name among the registry's ``STUDENTS``.
+        rows: The real rows that it will learn from.
     """
 
-    def __init__(self, run: Run, kind: str, inputs: Inputs) -> None:
-        settings = run.description["settings"]
-        options = TextOptions(
-            removed_tags=tuple(settings["removed_tags"]), language=settings["text_language"]
+    def __init__(self, teacher: RunFolder, kind: str, rows: Corpus) -> None:
+        record = self._record = teacher.record
+        self._origins, self._name = record.as_origin(teacher.place), _NAMES.get(kind, kind)
+        pretrained = [name for name, one in record.members.items() if one.encoder]
+        self.members = assemble(
+            {self._name: kind},
+            Settings(),
+            rows,
+            text_options=TextOptions((), False, record.text.removed_tags, record.text.language),
+            start_of=(lambda *_: recorded_start(teacher, pretrained[0])) if pretrained else None,
+            task=record.task,
         )
-        ngrams, makers = NgramStudent(inputs), dict(feature_makers(inputs["text"], options))
-        self._member: NgramStudent | SmallStudent = ngrams
-        if kind == SMALL:
-            self._member, more = SmallStudent.of(run, ngrams)
-            makers |= more
-        self._run, self._name = run, SMALL if kind == SMALL else STUDENT
-        self._pipeline = TextPipeline(options, makers)
+        self._member: Any = self.members.members[self._name]
         self._state: State = {}
 
     def _fields(self, inputs: Inputs) -> dict[str, Any]:
-        fields = corpus_fields(self._member.reads, inputs, self._pipeline)
+        fields = corpus_fields(self._member.reads, inputs, self.members.pipeline)
         return {field: fields[field] for field in self._member.reads}
 
     def learn(self, lessons: Lessons) -> None:
         """Fit it to the ``lessons``."""
-        self._state = self._member.fit(self._fields(lessons.inputs), lessons)
+        self._state = self._member.learn(self._fields(lessons.inputs), lessons)
 
-    def stack(self, held: Corpus, teachers: np.ndarray, thresholds: np.ndarray | None) -> Stack:
-        """Its stack and its scores on ``held``, whose probabilities ``teachers`` gives.
+    def files(
+        self,
+        held: Corpus,
+        teachers: np.ndarray,
+        thresholds: np.ndarray,
+        seen: Fingerprints,
+        profiles: list[Json] | None = None,
+    ) -> Files:
+        """The files of its run.
 
-        Those, and not the labels, fit the combiners. Without ``thresholds``, they choose those too.
+        Args:
+            held: Rows that neither model learned from, to score both on.
+            teachers: The teacher's probabilities for them. They, not the labels, set its scale.
+            thresholds: The teacher's.
+            seen: All the rows that it has learned from.
+            profiles: Those of its texts, if they are not the teacher's.
         """
-        task, targets, name = self._run.task, held.scored_targets, self._name
+        teacher, name, targets = self._record, self._name, held.scored_targets
+        task, has_labels = teacher.task, teacher.kind is Kind.STACK
         logits = score_rows(self._member.scorer([self._state]), self._fields(held.inputs))
         fitted = task.fit_combiners(logits[:, :, None], teachers, held.groups % 2)
         probability = task.combine(fitted, logits[:, :, None])
-        if thresholds is None:
+        metrics: Json = {
+            "teacher": corpus_scores(held, targets, teachers, task.decide(teachers, thresholds))
+        }
+        if not has_labels and not teacher.operating_point:
+            # It is less sure than its teacher, so it would flag fewer rows at the same threshold.
             thresholds = np.array([choose_threshold(probability[:, 0], targets[:, 0])])
         combiners = [
-            Combiner("distilled", one.weights, one.bias, t)
-            for one, t in zip(fitted, thresholds.tolist(), strict=True)
+            dataclasses.replace(one, method="distilled", threshold=threshold)
+            for one, threshold in zip(fitted, thresholds, strict=True)
         ]
         decision = task.decide(probability, thresholds)
+        scores = corpus_scores(held, targets, probability, decision, intervals=True)
+        metrics = {"rows": len(held), "stack": scores, "members": {name: scores}} | metrics
+        record = RunRecord(
+            kind=Kind.STUDENT,
+            settings=teacher.settings | {"set": {}, "configured": {}, "seeds": 1},
+            text=self.members.pipeline.options,
+            data=dataclasses.replace(teacher.data, profiles=profiles or teacher.data.profiles),
+            splits=SplitRecord("held-out" if has_labels else "teacher-labelled"),
+            seeds=teacher.seeds[:1],
+            members={name: self.members.member_record(name)},
+            origins=self._origins,
+            operating_point=teacher.operating_point,
+            stack=StackRecord.of(combiners, {name: [0]}, teacher.stack.calibration.base_rates),
+            metrics=metrics | ({} if has_labels else {"labelled_by": "teacher"}),
+        )
         arrays = {
             "row": held.origins["row"].to_numpy(),
             "fold": np.zeros(len(held), int),
@@ -80,22 +117,8 @@ class Student:
         }
         for suffix in ("", f"_{name}"):
             arrays |= {f"probability{suffix}": probability, f"decision{suffix}": decision}
-        scores = scored(held, targets, probability, decision, True)
-        metrics: Record = {"rows": len(held), "stack": scores, "members": {name: scores}}
-        return Stack([name], combiners, metrics, arrays)
-
-    def files(self, stack: Stack, held: Corpus, seen: Fingerprints, data: Record) -> Files:
-        """Its run, with its ``stack`` on ``held``, the rows ``seen``, and changed ``data``."""
-        members = {self._name: (self._member, [self._state])}
-        results = model_results(stack, members, self._pipeline, held, seen)
-        if stack.metrics.get("labelled_by"):
-            # The rows have no labels of their own to keep.
-            del results[layout.ROWS]
-        run = self._run
-        # With no digest of its data, no training takes it for a run to resume.
-        description = new_description(
-            run.description["settings"], run.description["data"] | data | {"sha256": None}
-        )
-        description["members"] = {self._name: describe(self._member)}
-        assumed = {"base_rates": run.base_rates.tolist()}
-        return Records(description, stack.describe() | assumed, stack.metrics).sealed(results)
+        files = row_files(arrays, held, seen) | self.members.start_files([name])
+        if not has_labels:
+            del files[layout.ROWS]
+        files[layout.weights_file(name)] = layout.array_bytes(self._state)
+        return with_built_model(RunFolder(record, files))

@@ -8,23 +8,23 @@ from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
-from scipy.special import expit, logit
 from tqdm import tqdm
 
+from a2text.assembly.member_set import MemberSet
+from a2text.assembly.recorded import has_lost_start, recorded_members
 from a2text.corpora.corpus import Corpus
 from a2text.errors import InputError, listing
-from a2text.inference.run import Run
-from a2text.members.protocol import Rival, State
-from a2text.members.registry import MEMBERS, WORD_VECTORS
-from a2text.members.together import joint_scorer
+from a2text.members.base import joint_scorer
+from a2text.members.fold import State
+from a2text.members.registry import WORD_VECTORS
 from a2text.store.folds import SavedFolds
+from a2text.store.run_folder import RunFolder
 from a2text.store.scratch import Scratch
 from a2text.text.batching import map_batches
+from a2text.text.roles import Inputs
 from a2text.training.fold_jobs import HELD_OUT_LOGITS
 from a2text.training.folding import DEV, TRAINED
-from a2text.training.member_set import MemberSet
 from a2text.training.out_of_fold import OutOfFold
-from a2text.training.recorded import recorded_members
 from a2text.training.workers import open_workers
 from ensembles.combining import Combiner
 from ensembles.tasks import Task
@@ -68,29 +68,39 @@ class Blend:
 
 
 class Teacher:
-    """The first fold of ``run``, whose rows are ``corpus``.
+    """A run on its first fold, with the run's own calibration.
 
-    Members whose saved fold is missing or unfit are trained again, in a scratch folder under
-    ``place``. ``whole`` is its stack. If that is slow, ``quick`` stacks the other members alone.
-    ``thresholds`` are the run's, before any rescaling.
+    Args:
+        run: The run.
+        corpus: Its rows.
+        place: Where to train again any member whose saved fold is missing or unfit.
+        progress: Show progress bars.
+
+    Attributes:
+        whole: Its stack.
+        quick: If that is slow, a stack of the quick members alone.
+        thresholds: Where it decides.
     """
 
-    def __init__(self, run: Run, corpus: Corpus, place: Path, progress: bool = False) -> None:
-        scores, names = run.out_of_fold(), run.stack["members"]
-        if foreign := [name for name in names if name not in MEMBERS]:
+    def __init__(self, run: RunFolder, corpus: Corpus, place: Path, progress: bool = False) -> None:
+        record = self._record = run.record
+        scores, names = run.out_of_fold(), record.stack.members
+        if foreign := [name for name in names if record.members[name].kind is None]:
             raise InputError(
                 f"The run in {run.path} cannot be distilled: {foreign[0]} is not a built-in member."
             )
         self.held_out, self._progress = scores["fold"] == FOLD, progress
-        self.whole = Blend.fit(scores, names, run.task)
-        self.thresholds = _thresholds(run, self.whole)
-        self.is_slow = any(MEMBERS[name].slow_to_score for name in self.whole.weights)
-        others = [name for name in names if not MEMBERS[name].slow_to_score]
-        self.quick = Blend.fit(scores, others, run.task) if self.is_slow and others else None
+        self.whole = Blend.fit(scores, names, record.task)
+        # The user's choice is passed on. The run's own was made with the first fold too.
+        without_fold = np.array([combiner.threshold for combiner in self.whole.combiners])
+        self.thresholds = record.thresholds if record.operating_point else without_fold
+        others = [name for name in names if not record.members[name].encoder]
+        self.is_slow = not self.whole.weights.keys() <= set(others)
+        self.quick = Blend.fit(scores, others, record.task) if self.is_slow and others else None
 
         used = list(self.whole.weights | (self.quick.weights if self.quick else {}))
-        members = recorded_members(run, used)
-        self._states = _saved_states(run, members, scores["fold"])
+        self.members = recorded_members(run, used)
+        self._states = _saved_states(run, self.members, scores["fold"])
         if unfit := [name for name in used if name not in self._states]:
             log.info("Training %s again on the first fold, from the run's rows.", listing(unfit))
             folds = np.where(self.held_out, FOLD, np.where(corpus.is_dev, DEV, TRAINED))
@@ -102,22 +112,21 @@ class Teacher:
             ):
                 work.train(work.missing(unfit), workers, progress)
                 self._states |= {name: work.states(name)[FOLD] for name in unfit}
-        self._members, self._task = members, run.task
 
     def held_out_probability(self) -> np.ndarray:
         """Its probabilities for the rows of the first fold."""
         parts = [self._states[n][HELD_OUT_LOGITS] * w for n, w in self.whole.weights.items()]
-        return self._task.link(sum(parts, np.zeros((self.held_out.sum(), 1)) + self.whole.bias))
+        logits = sum(parts, np.zeros((self.held_out.sum(), 1)) + self.whole.bias)
+        return self._record.task.link(self._record.stack.calibration.apply(logits))
 
-    def logits(self, inputs: dict[str, np.ndarray], blend: Blend) -> np.ndarray:
+    def logits(self, inputs: Inputs, blend: Blend) -> np.ndarray:
         """The logits of ``blend`` for the strings of each role in ``inputs``."""
         weights, bias = blend.weights, blend.bias
-        members = {n: m for n in weights if not isinstance(m := self._members.members[n], Rival)}
-        each = joint_scorer({name: (one, [self._states[name]]) for name, one in members.items()})
-        reads = {field for member in members.values() for field in member.reads}
+        each = joint_scorer(self.members.members, {name: [self._states[name]] for name in weights})
+        reads = {field for name in weights for field in self.members.members[name].reads}
 
         def stack(batch: dict[str, tf.Tensor]) -> tf.Tensor:
-            fields = self._members.pipeline(reads, batch)
+            fields = self.members.pipeline(reads, batch)
             total = tf.zeros([tf.size(batch["text"]), 1]) + bias
             return sum((logits * weights[name] for name, logits in each(fields).items()), total)
 
@@ -131,29 +140,17 @@ class Teacher:
                 bar.update(len(logits))
                 return logits
 
-            return map_batches(score, inputs)
+            return self._record.stack.calibration.apply(map_batches(score, inputs))
 
 
-def _thresholds(run: Run, whole: Blend) -> np.ndarray:
-    if "rescaling" in run.stack:
-        slopes, offsets = np.array(run.stack["rescaling"])
-        return expit((logit(run.thresholds) - offsets) / slopes)
-    # A threshold that the user set is passed on. The run's own was chosen with the first fold too.
-    fitted = np.array([combiner["threshold"] for combiner in run.stack["combiners"]])
-    without = [combiner.threshold for combiner in whole.combiners]
-    return np.where(run.thresholds == fitted, without, run.thresholds)
-
-
-def _saved_states(run: Run, members: MemberSet, folds: np.ndarray) -> dict[str, State]:
+def _saved_states(run: RunFolder, members: MemberSet, folds: np.ndarray) -> dict[str, State]:
     """The first fold of those ``members`` that today's code can use."""
-    conditions = members.fold_conditions(run.description["data"]["sha256"], folds)
-    for needs in conditions.values():
-        # A file of vectors need not be there for a fold that has already started from it.
-        if WORD_VECTORS in needs:
-            needs[WORD_VECTORS] = run.description.get(WORD_VECTORS)
-    descriptions = {
-        name: now | {"loaded": run.description["members"][name]["loaded"]} | conditions[name]
-        for name, now in members.describe().items()
-    }
+    descriptions = members.fold_descriptions(run.record.data.sha256, folds)
+    names = [name for name in members.members if not has_lost_start(run, members, name)]
+    # A file that a fold has already learned from need not be there any longer.
+    for name in names:
+        descriptions[name]["loaded"] = run.record.members[name].loaded
+        if (vectors := descriptions[name].get(WORD_VECTORS)) and run.record.word_vectors:
+            vectors["loaded"] = run.record.word_vectors.loaded
     saved = SavedFolds(run.path, descriptions)
-    return {name: state for name in descriptions if (state := saved.read(name, FOLD)) is not None}
+    return {name: state for name in names if (state := saved.read(name, FOLD)) is not None}

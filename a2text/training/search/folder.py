@@ -9,7 +9,7 @@ import numpy as np
 
 from a2text.errors import InputError
 from a2text.store import layout
-from a2text.store.layout import Record
+from a2text.store.layout import Json
 from a2text.store.ownership import require_free_folder
 from a2text.store.replacing import replacing_file
 
@@ -31,13 +31,13 @@ class SearchFolder:
         """The folder of the journal, the trials' logits and the folds in training."""
         return self.path / _WORK
 
-    def earlier_record(self, request: Record, overwrite: bool) -> Record:
+    def earlier_record(self, request: Json, overwrite: bool) -> Json:
         """The record of an earlier search with the same ``request``, or an empty one.
 
         Raises:
             InputError: If the folder holds other files or, without ``overwrite``, another search.
         """
-        records = [layout.read_record(self.path / name) or {} for name in (RECORD, _SPARE_RECORD)]
+        records = [layout.read_json(self.path / name) or {} for name in (RECORD, _SPARE_RECORD)]
         readable = [record for record in records if "request" in record]
         is_search = bool(readable) or (self.path / _JOURNAL).is_file()
         require_free_folder(self.path, is_search, "a search")
@@ -57,7 +57,7 @@ class SearchFolder:
         with replacing_file(self.path / name) as partial:
             partial.write_bytes(content)
 
-    def write_record(self, record: Record) -> None:
+    def write_record(self, record: Json) -> None:
         """Save the ``record`` of a search that is under way, and its spare."""
         for name in (RECORD, _SPARE_RECORD):
             self.write(name, layout.json_bytes(record))
@@ -76,7 +76,7 @@ class SearchFolder:
         for lock in self.work.glob(f"{journal.name}.lock*"):
             lock.unlink()
         lines = journal.read_bytes().splitlines() if journal.exists() else []
-        whole = itertools.takewhile(layout.parse_record, lines)
+        whole = itertools.takewhile(layout.parse_json, lines)
         self.write(_JOURNAL, b"".join(line + b"\n" for line in whole))
         return journal
 

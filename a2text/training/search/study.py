@@ -12,16 +12,16 @@ import optuna
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 from optuna.trial import TrialState
 
+from a2text.assembly.recorded import recorded_members
 from a2text.corpora.corpus import Corpus
 from a2text.errors import InputError
 from a2text.inference.run import Run
 from a2text.members.options import Search, note_of
 from a2text.members.registry import MEMBERS
 from a2text.settings import Settings
-from a2text.store.layout import Record
+from a2text.store.layout import Json
 from a2text.training.folding import combiner_parts
 from a2text.training.out_of_fold import OutOfFold
-from a2text.training.recorded import recorded_members
 from a2text.training.search.folder import SearchFolder
 from ensembles.jobs import Workers
 from ensembles.significance import share_estimate
@@ -37,8 +37,8 @@ _FIRST_FOLDS, _RANDOM_TRIALS = 2, 4
 class Found:
     """Every ended trial, and the options that are worth keeping, by ``member.option``."""
 
-    trials: list[Record]
-    options: Record
+    trials: list[Json]
+    options: Json
 
 
 def run_trials(
@@ -55,20 +55,20 @@ def run_trials(
     It stops when ``trials`` have ended, counting earlier ones, or in time to train the best
     options by the ``deadline``. Options in the ``set`` of ``settings`` are not searched.
     """
-    spaces = {name: _space(name, settings) for name in base.stack["members"]}
+    spaces = {name: _space(name, one.kind, settings) for name, one in base.record.members.items()}
     spaces = {name: space for name, space in spaces.items() if space}
     if not spaces:
         raise InputError("These members have no options to search. Add others with --members.")
     journal = folder.repair_journal()
     judge = _Judge(base, corpus)
-    members = recorded_members(base, list(spaces), corpus)
+    members = recorded_members(base.folder, list(spaces), corpus)
     with _quiet(), closing(OutOfFold(folder.work, corpus, judge.folds, members)) as work:
 
-        def use_options(name: str, options: Record) -> None:
+        def use_options(name: str, options: Json) -> None:
             own = {key.removeprefix(f"{name}."): value for key, value in options.items()}
-            work.replace(name, members.members[name].with_options(**own))  # type: ignore[union-attr]
+            work.replace(name, members.members[name].with_options(**own))
 
-        def trial_logits(record: Record) -> np.ndarray:
+        def trial_logits(record: Json) -> np.ndarray:
             number, name = record["number"], record["member"]
             if (logits := folder.read_logits(number, name)) is None:
                 log.info("Trial %d, %s: its scores are lost, so it trains again.", number + 1, name)
@@ -118,11 +118,11 @@ def _quiet() -> Iterator[None]:
         optuna.logging.set_verbosity(level)
 
 
-def _space(name: str, settings: Settings) -> dict[str, Any]:
+def _space(name: str, kind: Any, settings: Settings) -> dict[str, Any]:
     """The type hints of the options to search for the member ``name``, by ``member.option``."""
     return {
         f"{name}.{option}": hint
-        for option, hint in MEMBERS[name].load().option_types().items()
+        for option, hint in MEMBERS[kind].load().option_types().items()
         if note_of(hint, Search) and f"{name}.{option}" not in settings.set
     }
 
@@ -146,7 +146,7 @@ class _Judge:
         self.folds = arrays["fold"]
         self.judged = np.isfinite(corpus.judged_targets).any(1)
         self._parts = combiner_parts(corpus, self.folds)
-        self._logits = {name: arrays[f"logits_{name}"] for name in base.stack["members"]}
+        self._logits = {name: arrays[f"logits_{name}"] for name in base.record.stack.members}
         # The base's own losses, which every trial is set against.
         self._unchanged: dict[bytes, np.ndarray] = {}
 
@@ -204,7 +204,7 @@ def _run_trial(
     return True
 
 
-def _record(trial: optuna.trial.FrozenTrial) -> Record:
+def _record(trial: optuna.trial.FrozenTrial) -> Json:
     return {
         "number": trial.number,
         "member": trial.user_attrs["member"],
@@ -227,10 +227,10 @@ def _seconds_to_train(ended: list[optuna.trial.FrozenTrial]) -> float:
 
 
 def _choose_options(
-    trials: list[Record], judge: _Judge, trial_logits: Callable[[Record], np.ndarray]
-) -> Record:
+    trials: list[Json], judge: _Judge, trial_logits: Callable[[Json], np.ndarray]
+) -> Json:
     """Each member's best options, if their gain over those kept so far beats its error."""
-    options: Record = {}
+    options: Json = {}
     kept: dict[str, np.ndarray] = {}
     ranked = sorted((one for one in trials if not one["pruned"]), key=lambda one: one["gain"])
     best = {trial["member"]: trial for trial in ranked}

@@ -16,7 +16,7 @@ from a2text.runtime.host import with_suitable_keras
 from a2text.runtime.tensorflow_setup import import_tensorflow
 from a2text.settings import Settings
 from a2text.store import layout
-from a2text.store.layout import Record
+from a2text.store.layout import Json
 from a2text.store.locking import locked
 from a2text.training.folding import checked_folds
 from a2text.training.search.folder import BEST, PAGE, RECORD, SearchFolder
@@ -41,8 +41,8 @@ class SearchResult:
     """
 
     config: Path
-    options: Record
-    trials: list[Record]
+    options: Json
+    trials: list[Json]
     comparison: Comparison
 
 
@@ -100,11 +100,11 @@ def _tune(
     trials: int | None,
     deadline: float | None,
     overwrite: bool,
-    work: Record,
+    work: Json,
 ) -> SearchResult:
     searched, untouched = _set_aside(splits, settings.seed)
     request = {"settings": settings.describe(), "data": [searched.digest(), untouched.digest()]}
-    request = layout.parse_record(layout.json_bytes(request)) or {}
+    request = layout.parse_json(layout.json_bytes(request)) or {}
     folder = SearchFolder(out)
     earlier = folder.earlier_record(request, overwrite)
     is_resumed = "seconds" in earlier and not (overwrite and "comparison" in earlier)
@@ -112,7 +112,7 @@ def _tune(
 
     with locked(out), keep_workers(work["jobs"]):
         # A record has its "seconds" only once the journal's trials are those of its request.
-        record: Record = {"request": request} | ({"seconds": seconds} if is_resumed else {})
+        record: Json = {"request": request} | ({"seconds": seconds} if is_resumed else {})
         folder.write_record(record)
         began = time.time()
         base = train(searched, out / "defaults", settings, overwrite=not is_resumed, **work)
@@ -151,7 +151,7 @@ def _set_aside(splits: Splits, seed: int) -> tuple[Corpus, Corpus]:
 
 def _best_config(best: Run, corpus: Corpus, settings: Settings) -> bytes:
     """The config of ``best``, for all of ``corpus``."""
-    by_member: dict[str, Record] = {}
+    by_member: dict[str, Json] = {}
     for key, value in read_config(best.path / layout.CONFIG)["configured"].items():
         member, _, option = key.partition(".")
         by_member.setdefault(member, {})[option] = value

@@ -5,7 +5,7 @@ import pytest
 
 import a2text
 from a2text.corpora.language import detect_language
-from a2text.members.starts import Start
+from a2text.members.pretrained import Start
 from a2text.pretrained.names import MULTILINGUAL_ENCODER
 from a2text.text.fields import SIGNAL_GLOSSARY, TextPipeline, corpus_fields
 from a2text.training.head_start import choose_start

@@ -39,7 +39,7 @@ def test_the_export_carries_the_base_rate_and_the_threshold(run, rare, tmp_path)
     rare.export(tmp_path / "export")
     loaded = tf.saved_model.load(str(tmp_path / "export"))
     exported = loaded.signatures["serving_default"](text=TEXTS)["probability"].numpy()
-    shift = logit(0.05) - logit(run.base_rates[0])
+    shift = logit(0.05) - logit(run.record.base_rates[0])
     assert logit(exported) == pytest.approx(logit(run.probabilities(TEXTS)) + shift, abs=1e-3)
     assert "tfidf" in loaded.signatures["members"](text=TEXTS)
     (label,) = json.loads((tmp_path / "export/assets.extra/a2text.json").read_text())["labels"]
@@ -50,14 +50,16 @@ def test_the_export_carries_the_base_rate_and_the_threshold(run, rare, tmp_path)
 
 
 def test_a_second_calibration_starts_from_the_first(run, rare, tmp_path):
-    back = a2text.calibrate(rare, tmp_path / "back", base_rate=run.base_rates[0], threshold=0.7)
+    back = a2text.calibrate(
+        rare, tmp_path / "back", base_rate=run.record.base_rates[0], threshold=0.7
+    )
     assert back.probabilities(TEXTS) == pytest.approx(run.probabilities(TEXTS), abs=1e-4)
     assert back.thresholds.tolist() == [0.7]
 
 
 def test_its_student_keeps_the_operating_point(rare, tmp_path):
     student = a2text.distill(rare, tmp_path / "student")
-    assert (student.thresholds[0], student.base_rates[0]) == (rare.thresholds[0], 0.05)
+    assert (student.thresholds[0], student.record.base_rates[0]) == (rare.thresholds[0], 0.05)
     assert student.probabilities(TEXTS).mean() == pytest.approx(
         rare.probabilities(TEXTS).mean(), abs=0.05
     )

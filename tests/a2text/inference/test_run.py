@@ -53,7 +53,7 @@ def test_a_fitted_run_outlives_its_estimator_and_keeps_its_options(tmp_path):
     run = model.fit(rows["text"], rows["label"]).run_
     del model
     gc.collect()
-    assert len(run.rows()) == 240
+    assert len(run.folder.rows()) == 240
     again = clone(a2text.load(run.path))
     assert (again.abusive_words, again.positive, again.seed) == (["moron"], "sincere", 4)
     path = run.path

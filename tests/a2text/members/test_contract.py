@@ -6,9 +6,10 @@ import typing
 import numpy as np
 import pytest
 import tensorflow as tf
+from a2text.inference.saved_model import build_model
 from scipy.special import expit
 
-from a2text.inference.saved_model import build_model
+from a2text.assembly.member_set import assemble
 from a2text.members.encoder import PretrainedEncoder
 from a2text.members.registry import MEMBERS
 from a2text.settings import Settings
@@ -21,7 +22,6 @@ from a2text.training.fold_jobs import (
     fit_member,
     fit_word_vectors,
 )
-from a2text.training.member_set import assemble
 from ensembles.classes import CLASSES
 from ensembles.metrics import roc_auc
 from tests import toy

@@ -1,7 +1,7 @@
 import numpy as np
 
+from a2text.members.fold import Fold
 from a2text.members.history import History, records_of_others
-from a2text.members.protocol import Fold
 
 
 def test_no_row_sees_its_own_label():

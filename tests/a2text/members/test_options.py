@@ -8,11 +8,11 @@ from sklearn.preprocessing import FunctionTransformer
 
 import a2text
 from a2text import research
+from a2text.assembly.member_set import assemble
 from a2text.config import STUDIES, with_config
 from a2text.members import own_code
 from a2text.members.registry import CONFIGURABLE
 from a2text.settings import Settings, from_options
-from a2text.training.member_set import assemble
 
 
 def test_text_is_read_as_each_options_type():

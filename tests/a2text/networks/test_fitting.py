@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from a2text.members.char_cnn import CharCNN
-from a2text.members.protocol import Fold
+from a2text.members.fold import Fold
 from a2text.networks import fitting
 from a2text.text.fields import corpus_fields, score_rows
 from ensembles.metrics import roc_auc

@@ -5,13 +5,17 @@ import keras_hub
 import numpy as np
 import pytest
 import tensorflow as tf
+from a2text.members.together import joint_scorer
+from a2text.training.distilling.lessons import Lessons
+from a2text.training.distilling.ngram_student import NgramStudent
+from a2text.training.distilling.student_features import feature_makers
 from scipy.special import expit
 
 import a2text
+from a2text.assembly.member_set import assemble
 from a2text.members.encoder import TOKENS
-from a2text.members.protocol import Fold
-from a2text.members.starts import Start
-from a2text.members.together import joint_scorer
+from a2text.members.fold import Fold
+from a2text.members.pretrained import Start
 from a2text.pretrained.keras_backbone import KerasBackbone
 from a2text.pretrained.loading import load_encoder
 from a2text.pretrained.narrowing import narrowed
@@ -19,11 +23,7 @@ from a2text.pretrained.tokenising import PairTokenizer
 from a2text.text.fields import TextPipeline, corpus_fields, score_rows, take, to_tensors
 from a2text.text.options import AS_WRITTEN
 from a2text.training.distilling import small_student
-from a2text.training.distilling.lessons import Lessons
-from a2text.training.distilling.ngram_student import NgramStudent
-from a2text.training.distilling.student_features import feature_makers
 from a2text.training.distilling.teacher import Teacher
-from a2text.training.member_set import assemble
 from ensembles.tasks import LABELS
 from tests import toy
 from tests.pretrained import save_encoder, save_hub_module
@@ -78,12 +78,14 @@ def test_a_stack_with_an_encoder_is_distilled(tiny_encoder, tmp_path, monkeypatc
     monkeypatch.setattr(small_student, "_NETWORK_SHARE", 1.0)
     settings = a2text.Settings(members=("stats_mlp", "probe"), folds=2, encoder=tiny_encoder)
     run = a2text.train(toy.corpus(400), tmp_path / "run", settings, jobs=1)
-    assert Teacher(run, run.rows(), tmp_path).quick.names == ["stats_mlp"]
+    assert Teacher(run, run.folder.rows(), tmp_path).quick.names == ["stats_mlp"]
     student = a2text.distill(run, tmp_path / "student", student="small")
     assert student.metrics["members"]["small"]["accuracy"] > 0.95
     assert list(student.metrics["members"]) == ["small"]
     np.testing.assert_allclose(
-        student.served(student.rows().inputs), student.out_of_fold()["probability"], atol=1e-4
+        student.predictor.probabilities(student.folder.rows().inputs),
+        student.out_of_fold()["probability"],
+        atol=1e-4,
     )
 
 

@@ -25,7 +25,7 @@ def format_1(tmp_path, monkeypatch):
 
 def rows_of(name):
     if name == "one_member":
-        return a2text.Run(name).rows()
+        return a2text.Run(name).folder.rows()
     file, columns = ("labels.csv", TWO_LABELS) if name == "two_labels" else ("rows.csv", CONTEXT)
     return a2text.load_corpus(file, columns)
 
@@ -52,7 +52,7 @@ def test_it_predicts_evaluates_explains_and_exports_without_being_changed(name):
 def test_near_copies_and_history_still_count_as_seen():
     texts = [f"{text} lol" for text in toy.frame(120)["text"][:10]] + toy.sentences(9, 2)
     rows = toy.corpus_of(texts, np.arange(19) % 2)
-    assert a2text.Run("every_member").fingerprints().seen(rows.word_sets).all()
+    assert a2text.Run("every_member").folder.fingerprints().seen(rows.word_sets).all()
 
 
 @pytest.mark.parametrize("name", ["every_member", "two_labels", "one_member"])
@@ -87,7 +87,7 @@ def test_a_saved_or_pickled_copy_keeps_the_options_and_no_word_hashes():
     assert (model.abusive_words, model.drop_stop_words) == (["fool", "moron"], True)
     model.save("copy")
     assert "words" not in np.load("copy/trained_rows.npz")
-    assert "words" not in parse_arrays(model.run_.files()["trained_rows.npz"])
+    assert "words" not in parse_arrays(model.run_.folder.portable_files()["trained_rows.npz"])
     rows = rows_of("two_labels")
     for copy in (a2text.load("copy"), pickle.loads(pickle.dumps(model))):
         assert a2text.evaluate(copy.run_, rows)["seen_rows"] == len(rows)

@@ -52,7 +52,7 @@ def test_the_estimator_learns_every_class_by_itself(model):
 
 
 def test_the_useful_feature_is_chosen_and_used_and_the_noise_is_not(model):
-    chosen = model.run_.signals().set_index("signal")["folds_chosen"]
+    chosen = model.run_.folder.signals().set_index("signal")["folds_chosen"]
     assert (chosen["feature Stars"], chosen["feature noise"]) == (2, 0)
     accuracy = {name: scores["accuracy"] for name, scores in model.metrics_["members"].items()}
     assert accuracy["a2text"] > accuracy["tfidf"] + 0.15

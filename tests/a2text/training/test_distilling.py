@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 import tensorflow as tf
+from a2text.training.distilling.small_student import unsure
+from a2text.training.distilling.student_features import NGRAMS, feature_makers
 from scipy.special import logit
 
 import a2text
 from a2text.text.fields import TextPipeline
 from a2text.text.options import TextOptions
-from a2text.training.distilling.small_student import unsure
-from a2text.training.distilling.student_features import NGRAMS, feature_makers
 from a2text.training.distilling.teacher import Teacher
 from tests import toy
 
@@ -31,7 +31,7 @@ def test_a_student_is_an_ordinary_run(student, tmp_path, cli):
 
 
 def test_its_reported_scores_are_those_of_its_export(student):
-    rows = student.rows()
+    rows = student.folder.rows()
     assert student.metrics["rows"] == len(rows) == 120
     np.testing.assert_allclose(
         student.probabilities(rows.inputs), student.out_of_fold()["probability"], atol=1e-5
@@ -51,7 +51,7 @@ def test_it_owes_nothing_to_the_scored_rows(toy_run, student, tmp_path):
     teacher = shutil.copytree(toy_run.path, tmp_path / "teacher")
     for path in teacher.glob("folds/*/1.npz"):
         path.unlink()
-    pd.DataFrame({"text": student.rows().texts}).to_csv(tmp_path / "more.csv", index=False)
+    pd.DataFrame({"text": student.folder.rows().texts}).to_csv(tmp_path / "more.csv", index=False)
     again = a2text.distill(a2text.Run(teacher), tmp_path / "again", tmp_path / "more.csv")
     np.testing.assert_equal(again.out_of_fold(), student.out_of_fold())
 
@@ -93,7 +93,7 @@ def test_among_classes_a_row_is_unsure_unless_one_is_far_ahead():
 
 def test_a_calibrated_teachers_threshold_is_put_on_the_scale_of_its_logits(toy_run, tmp_path):
     rare = a2text.calibrate(toy_run, tmp_path / "rare", threshold=0.5, base_rate=0.05)
-    shift = logit(toy_run.base_rates) - logit(0.05)
+    shift = logit(toy_run.record.base_rates) - logit(0.05)
     found = Teacher(rare, rare.rows(), tmp_path).thresholds
     np.testing.assert_allclose(logit(found), shift, atol=1e-3)
 

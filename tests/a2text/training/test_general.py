@@ -5,14 +5,14 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from a2text.store.general_file import GeneralFile
 
 import a2text
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.inference.suggesting import choose_rows
-from a2text.members.starts import Start
+from a2text.members.pretrained import Start
 from a2text.pretrained import names
 from a2text.store import general_file
-from a2text.store.general_file import GeneralFile
 from a2text.training.head_start import choose_start
 from ensembles.metrics import roc_auc
 from experiments.kit import general_model
@@ -93,7 +93,7 @@ def test_a_run_starts_from_it_and_gives_the_rows_it_saw_no_score(general, tmp_pa
     logits = run.out_of_fold()["logits_probe"][:, 0]
     assert len(set(logits[:4])) == 1
     assert roc_auc(NEW["label"] == "sarcastic", logits[4:]) > 0.9
-    assert run.fingerprints().seen(MIX.word_sets).all()
+    assert run.folder.fingerprints().seen(MIX.word_sets).all()
 
 
 @pytest.mark.parametrize("labels", ["true", "arbitrary"])

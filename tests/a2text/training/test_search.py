@@ -35,7 +35,7 @@ def test_arbitrary_labels_score_chance_and_an_interrupted_search_goes_on(
     auc = found["comparison"]["runs"][1]["roc_auc"]
     assert abs(auc["value"] - 0.5) < auc["margin"]
     assert "on 120 unseen rows" in printed
-    assert len(a2text.Run(out / "best").rows()) == 480
+    assert len(a2text.Run(out / "best").folder.rows()) == 480
     assert any(trial["pruned"] for trial in found["trials"])
     best = tomllib.loads((out / "best.toml").read_text())
     assert (best["data"], best["set"]["tfidf"]["max_ngrams"]) == (

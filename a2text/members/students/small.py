@@ -2,30 +2,23 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import tensorflow as tf
-from scipy.special import expit, logit
 
 from a2text.errors import InputError
-from a2text.inference.run import Run
-from a2text.members.base import BaseMember
-from a2text.members.encoder import TOKENS, mean_of_text
-from a2text.members.protocol import Scorer, State
-from a2text.members.starts import Start
+from a2text.members.base import Scorer, Setup
+from a2text.members.encoder import mean_of_text
+from a2text.members.fold import State
+from a2text.members.students.ngrams import Lessons, NgramStudent
 from a2text.networks.fitting import Labelled
 from a2text.pretrained.checkpoint import Checkpoint, Tokens
+from a2text.pretrained.fine_tuning import fine_tune
 from a2text.pretrained.narrowing import narrowed
 from a2text.pretrained.tokenising import PairTokenizer
-from a2text.pretrained.transformer import constants, in_chunks, product_type
-from a2text.pretrained.tuning import fine_tune
+from a2text.pretrained.transformer import LAYER_WEIGHTS, constants, in_chunks, product_type
 from a2text.text.fields import FieldMakers, Fields, take, to_tensors
-from a2text.training.distilling.lessons import Lessons
-from a2text.training.distilling.ngram_student import NgramStudent
-from a2text.training.head_start import load_start
-from ensembles.tasks import Task
 
 log = logging.getLogger(__name__)
 
@@ -38,45 +31,28 @@ _TEMPERATURE = 2.0
 _MARGIN = 2.0
 # Of a hard row's logit. The rest is the n-grams'.
 _NETWORK_SHARE = 0.85
-_NETWORK = "network/"
+_NETWORK, TOKENS = "network/", "student_tokens"
 
 
-def unsure(probability: tf.Tensor, thresholds: np.ndarray, exclusive: bool) -> tf.Tensor:
-    """Which rows have a ``probability`` near one of the ``thresholds``.
+class SmallStudent(NgramStudent):
+    """N-grams score every row. The first layers of an encoder, narrowed, score the hard ones.
 
-    Among ``exclusive`` classes, those where no class is far ahead.
+    Args:
+        setup: As for ``NgramStudent``, with a ``start``.
     """
-    if exclusive:
-        return tf.reduce_max(probability, 1) < float(expit(_MARGIN))
-    low, high = (expit(logit(thresholds) + side).astype(np.float32) for side in (-_MARGIN, _MARGIN))
-    return tf.reduce_any((probability > low) & (probability < high), 1)
 
-
-@dataclass
-class SmallStudent(BaseMember):
-    """``ngrams`` score every row. The first layers of ``encoder``, narrowed, score hard ones."""
-
-    ngrams: NgramStudent
-    encoder: Checkpoint
-    task: Task
-    seed: int
+    def __init__(self, setup: Setup) -> None:
+        if not isinstance(setup.start.encoder, Checkpoint):
+            raise InputError("--student small needs a teacher whose encoder has BERT's design.")
+        super().__init__(setup)
+        self.encoder, self.task = setup.start.encoder, setup.task
+        self.reads += (TOKENS,)
 
     @classmethod
-    def of(cls, teacher: Run, ngrams: NgramStudent) -> tuple[Self, FieldMakers]:
-        """The student of ``teacher`` behind these ``ngrams``, and the maker of its own field."""
-        recorded = teacher.description["settings"]
-        start = load_start(recorded.get("start")) or Start.public(
-            recorded.get("encoder"), recorded["text_language"]
-        )
-        if not isinstance(start.encoder, Checkpoint):
-            raise InputError("--student small needs a teacher whose encoder has BERT's design.")
-        tokenizer = PairTokenizer(start.subwords, start.encoder.positions)
-        return cls(ngrams, start.encoder, teacher.task, recorded["seed"]), {TOKENS: tokenizer}
-
-    @property
-    def reads(self) -> tuple[str, ...]:
-        """The names of its fields."""
-        return (*self.ngrams.reads, TOKENS)
+    def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
+        member, makers = super().build(setup)
+        tokenizer = PairTokenizer(setup.start.subwords, member.encoder.positions)
+        return member, {**makers, TOKENS: tokenizer}
 
     def loaded(self) -> dict[str, str]:
         return {"encoder": self.encoder.digest}
@@ -86,16 +62,17 @@ class SmallStudent(BaseMember):
         states = self.encoder.embed(tokens, [table, *self.encoder.embeddings[1:]])
         return mean_of_text(tokens, self.encoder.upper(states, layers, products)) @ kernel + bias
 
-    def fit(self, fields: Fields, lessons: Lessons) -> State:
-        """Learn the ``lessons``, whose rows have these ``fields``."""
-        state = self.ngrams.fit(fields, lessons) | {"thresholds": lessons.thresholds}
+    def learn(self, fields: Fields, lessons: Lessons) -> State:
+        state = super().learn(fields, lessons) | {"thresholds": lessons.thresholds}
         log.info("Training the small student on %s rows.", f"{lessons.in_full:,}")
         rows = np.s_[: lessons.in_full]
-        network = self._network(take({TOKENS: fields[TOKENS]}, rows), lessons.logits[rows])
+        network = self._network(
+            take({TOKENS: fields[TOKENS]}, rows), lessons.logits[rows], lessons.seed
+        )
         return state | {_NETWORK + name: weight for name, weight in network.items()}
 
-    def _network(self, fields: Fields, logits: np.ndarray) -> State:
-        random, (table, *_, scale, _) = np.random.default_rng(self.seed), self.encoder.embeddings
+    def _network(self, fields: Fields, logits: np.ndarray, seed: int) -> State:
+        random, (table, *_, scale, _) = np.random.default_rng(seed), self.encoder.embeddings
         sample = to_tensors(take(fields, random.permutation(len(logits))[:_SAMPLE_ROWS]))[TOKENS]
         layers = narrowed(self.encoder, sample, _DEPTH, _ATTENTION_WIDTH, _UNITS).tunable(_DEPTH)
         wanted = self.task.link(logits / _TEMPERATURE).astype(np.float32)
@@ -112,7 +89,7 @@ class SmallStudent(BaseMember):
             fields,
             fields[TOKENS][0].lengths(),
             Labelled(wanted, np.ones(len(wanted), np.float32), self.task),
-            self.seed,
+            seed,
             float(np.clip(_EPOCHS * per_epoch, *_STEPS)) / per_epoch,
             _BATCH_SIZE,
         )
@@ -120,13 +97,16 @@ class SmallStudent(BaseMember):
 
     def scorer(self, states: Sequence[State]) -> Scorer:
         (state,) = states
-        guess = self.ngrams.scorer(states)
-        weights = constants([array for name, array in state.items() if name.startswith(_NETWORK)])
+        guess = super().scorer(states)
+        # The narrowed layers are numbered from the first.
+        layers = [
+            f"layer_{i}/{n}" for i in range(min(_DEPTH, self.encoder.depth)) for n in LAYER_WEIGHTS
+        ]
+        weights = constants([state[_NETWORK + n] for n in ("tokens", *layers, "kernel", "bias")])
 
         def score(fields: Fields) -> tf.Tensor:
             logits = guess(fields)
-            probability = self.task.graph_link(tf, logits)
-            hard = tf.where(unsure(probability, state["thresholds"], self.task.exclusive))[:, 0]
+            hard = tf.where(self.task.graph_unsure(tf, logits, state["thresholds"], _MARGIN))[:, 0]
 
             def chunk(rows: tf.Tensor) -> tf.Tensor:
                 ids, segments = (tf.gather(part, tf.gather(hard, rows)) for part in fields[TOKENS])

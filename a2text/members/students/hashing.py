@@ -54,7 +54,7 @@ def _forms(words: tf.Tensor) -> _Forms:
     return _Forms(_hashes(words), _hashes(lowered) * 3, _hashes(stems) * 5, _hashes(suffixes) * 7)
 
 
-def _word_classes(texts: np.ndarray, options: TextOptions) -> np.ndarray:
+def word_classes(texts: np.ndarray, options: TextOptions) -> np.ndarray:
     """By hash, the usual class in ``texts`` of each word, and of each suffix for new words.
 
     In English it is the part of speech, and otherwise the last byte. Looking a word up is many
@@ -139,6 +139,6 @@ def _context(rows: RowAnalysis) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
     )
 
 
-def feature_makers(texts: np.ndarray, options: TextOptions) -> FieldMakers:
-    """The makers of both fields, for a student of these ``texts``, read with these ``options``."""
-    return {NGRAMS: _Ngrams(_word_classes(texts, options)), CONTEXT: _context}
+def feature_makers(classes: np.ndarray) -> FieldMakers:
+    """The makers of both fields, for a student with these word ``classes``."""
+    return {NGRAMS: _Ngrams(classes), CONTEXT: _context}

@@ -1,11 +1,8 @@
-"""What a member is given, and what it must give back."""
+"""The training rows that a member is given."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
-import tensorflow as tf
 
 from a2text.networks.fitting import Labelled
 from a2text.text.fields import Fields, take
@@ -15,9 +12,6 @@ from ensembles.weights import Weights, unit_weights, weights_of
 
 # All that a member learned on one fold. Plain arrays, so that it is saved without pickling.
 State = dict[str, np.ndarray]
-Scorer = Callable[[Fields], tf.Tensor]
-# It also gives fields that another member would otherwise work out for itself.
-SharingScorer = Callable[[Fields], tuple[tf.Tensor, Fields]]
 
 _VALIDATION_PARTS = 12
 _MAX_VALIDATION_ROWS = 5000
@@ -76,59 +70,3 @@ class Fold:
         if held.all():
             return np.flatnonzero(held), np.flatnonzero(held)
         return np.flatnonzero(~held), np.flatnonzero(held)
-
-
-class Served(Protocol):
-    @property
-    def reads(self) -> tuple[str, ...]:
-        """The fields that it needs, as named by ``RowAnalysis``."""
-
-    def scorer(self, states: Sequence[State]) -> Scorer:
-        """TensorFlow ops from fields to logits ``[rows, labels]``, averaged over the states."""
-
-
-class Member(Served, Protocol):
-    """A model that is trained on each fold, stacked and exported."""
-
-    @property
-    def uses_word_vectors(self) -> bool:
-        """Whether its folds should come with trained word vectors."""
-
-    def fit(self, fold: Fold) -> State:
-        """All that it learns from ``fold``, as named arrays."""
-
-
-@runtime_checkable
-class Prepares(Protocol):
-    """A member with work that needs no row of the corpus, and so is done once for all folds."""
-
-    def prepare(self, seed: int) -> State:
-        """What every fold gets as ``prepared``."""
-
-
-@runtime_checkable
-class Caches(Protocol):
-    """A member whose frozen layers can be run once for all folds."""
-
-    @property
-    def caches(self) -> str:
-        """The name of the field that it needs from ``cache``."""
-
-    def worth_caching(self, fields: Fields) -> bool: ...
-
-    def cache(self, fields: Fields) -> dict[str, Any]:
-        """More fields for these rows, which ``fit`` will find beside those that it reads."""
-
-
-@runtime_checkable
-class Rival(Protocol):
-    """A model with no TensorFlow graph. It is scored on the folds, but never stacked or served."""
-
-    @property
-    def reads(self) -> tuple[str, ...]: ...
-
-    @property
-    def uses_word_vectors(self) -> bool: ...
-
-    def fit_and_score(self, fold: Fold, held_out: Fields) -> np.ndarray:
-        """Logits ``[rows, labels]`` for the held-out rows."""

@@ -1,7 +1,8 @@
 """A weight for each hashed n-gram."""
 
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,13 @@ from scipy import sparse
 from scipy.sparse.linalg import lsqr
 
 from a2text.features.levels import CHOSEN, FEATURE_FIELDS, fit_levels, level_reader
-from a2text.members.protocol import Scorer, State
+from a2text.members.base import Member, Scorer, Setup
+from a2text.members.fold import State
+from a2text.members.students.hashing import CONTEXT, NGRAMS, feature_makers, word_classes
 from a2text.text import roles as text_roles
-from a2text.text.fields import Fields
+from a2text.text.fields import FieldMakers, Fields
 from a2text.text.ragged import Ragged
-from a2text.training.distilling.lessons import Lessons
-from a2text.training.distilling.student_features import CONTEXT, NGRAMS
+from a2text.text.roles import Inputs
 
 # Half-precision weights in all, so that they take at most 16 MB however many labels there are.
 _WEIGHTS = 2**23
@@ -26,13 +28,48 @@ _CONTEXT_SHARES = (0.3, 0.7)
 _DAMPING, _ITERATIONS = 0.55, 60
 
 
-class NgramStudent:
-    """Logits are sums of weights over bags of hashes, each divided by the root of its size."""
+@dataclass(frozen=True)
+class Lessons:
+    """What a teacher hands to its student.
 
-    def __init__(self, roles: Collection[str]) -> None:
-        self.reads: tuple[str, ...] = (NGRAMS,)
-        self.reads += (CONTEXT,) if set(roles) & set(text_roles.CONTEXT) else ()
-        self.reads += FEATURE_FIELDS if text_roles.feature_roles(roles) else ()
+    Args:
+        inputs: The rows.
+        logits: The teacher's, for each row.
+        weights: How much each row counts.
+        in_full: How many of the first rows read enough like real text to suit an encoder.
+        thresholds: Where the teacher decides, as probabilities.
+        seed: For the student's randomness.
+    """
+
+    inputs: Inputs
+    logits: np.ndarray
+    weights: np.ndarray
+    in_full: int
+    thresholds: np.ndarray
+    seed: int
+
+
+class NgramStudent(Member):
+    """Logits are sums of weights over bags of hashes, each divided by the root of its size.
+
+    Args:
+        setup: What it is built from, with a ``corpus`` for its word classes, or its ``state``.
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        self.reads = (NGRAMS,)
+        self.reads += (CONTEXT,) if set(setup.roles) & set(text_roles.CONTEXT) else ()
+        self.reads += FEATURE_FIELDS if text_roles.feature_roles(setup.roles) else ()
+        self.classes = (
+            word_classes(setup.corpus.texts, setup.text_options)
+            if setup.corpus
+            else setup.state["word_classes"]
+        )
+
+    @classmethod
+    def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
+        member = cls(setup)
+        return member, feature_makers(member.classes)
 
     def _bags(self, fields: Fields) -> list[tuple[Any, float]]:
         context = (
@@ -40,7 +77,7 @@ class NgramStudent:
         )
         return [(fields[NGRAMS], 1.0), *context]
 
-    def fit(self, fields: Fields, lessons: Lessons) -> State:
+    def learn(self, fields: Fields, lessons: Lessons) -> State:
         """Weighted ridge regression on the ``lessons``, whose rows have these ``fields``."""
         logits = lessons.logits
         buckets = min(2 ** int(np.log2(_WEIGHTS / logits.shape[1])), _MOST_BUCKETS)
@@ -59,7 +96,11 @@ class NgramStudent:
         weights = np.zeros((buckets, len(bias)), np.float16)
         for label, wanted in enumerate((logits - bias).T):
             weights[used, label] = lsqr(matrix, roots * wanted, _DAMPING, iter_lim=_ITERATIONS)[0]
-        return state | {"weights": weights, "bias": bias.astype(np.float32)}
+        return state | {
+            "weights": weights,
+            "bias": bias.astype(np.float32),
+            "word_classes": self.classes,
+        }
 
     def scorer(self, states: Sequence[State]) -> Scorer:
         (state,) = states

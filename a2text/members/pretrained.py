@@ -1,0 +1,72 @@
+"""The base of the members that read through an encoder, and what they start from."""
+
+from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+from a2text.corpora.fingerprints import Fingerprints
+from a2text.members.base import Member, Setup
+from a2text.members.fold import State
+from a2text.pretrained.adapters import adapted
+from a2text.pretrained.checkpoint import Checkpoint
+from a2text.pretrained.loading import Encoder, load_encoder
+from a2text.pretrained.names import Origin
+from a2text.pretrained.tokenising import Subwords
+
+HEAD = "head/kernel"
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """An encoder to start from: a public one, with what earlier models learned on top of it.
+
+    Args:
+        name: The public encoder's name or folder.
+        encoder: The encoder, with the ``changes`` made.
+        subwords: Its tokenizer.
+        changes: Named weights: low-rank factors, tuned layers and heads.
+        seen: The rows whose labels those were learned from. It must not help to score them.
+        origins: The models that learned them, the latest first.
+    """
+
+    name: str
+    encoder: Encoder
+    subwords: Subwords
+    changes: State = field(default_factory=dict)
+    seen: Fingerprints | None = None
+    origins: tuple[Origin, ...] = ()
+
+    @classmethod
+    def public(cls, name: str) -> "Start":
+        """The encoder called ``name``, as it was published."""
+        return cls(name, *load_encoder(name))
+
+    def changed(
+        self, changes: State, seen: Fingerprints, origins: tuple[Origin, ...] = ()
+    ) -> "Start":
+        """This start with more ``changes``, which ``origins`` learned from the rows ``seen``."""
+        encoder, kept = self.encoder, self.changes
+        if isinstance(encoder, Checkpoint):
+            encoder = adapted(encoder, changes)
+        if tuned := changes.keys() & encoder.tunable(encoder.depth).keys():
+            encoder = encoder.with_weights({name: changes[name] for name in tuned})
+            # An earlier probe's head suits only the layers that it was fitted on.
+            kept = {name: one for name, one in kept.items() if not name.startswith("probe/")}
+        return replace(self, encoder=encoder, changes=kept | changes, seen=seen, origins=origins)
+
+
+class PretrainedMember(Member):
+    """A member with an encoder. Its fields carry its name, so a stack may have several.
+
+    Args:
+        setup: What it is built from, with a ``start``.
+    """
+
+    encoder: Annotated[str, "a name or folder for this member alone; if none, the run's"] = ""
+
+    def __init__(self, setup: Setup) -> None:
+        self.backbone: Encoder = setup.start.encoder
+        self.tokens = f"{setup.name}/tokens"
+        self.reads = (self.tokens,)
+
+    def loaded(self) -> dict[str, str]:
+        return {"encoder": self.backbone.digest}

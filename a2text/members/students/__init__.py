@@ -1,0 +1,1 @@
+"""Small, fast members that learn a teacher's logits, and not the labels."""
