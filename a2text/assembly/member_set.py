@@ -175,10 +175,8 @@ def assemble(
     require_working_tensorflow()
     text_options = text_options or settings.text_options(corpus)
     start_of = start_of or public_starts(settings, text_options.language)
-    roles, task = (
-        (*corpus.inputs,) if corpus else roles,
-        task or (corpus.task if corpus else LABELS),
-    )
+    roles = (*corpus.inputs,) if corpus else roles
+    task = task or (corpus.task if corpus else LABELS)
     models = {WORD_VECTORS: WORD_VECTORS, **models}
     kinds = {name: model for name, model in models.items() if isinstance(model, str)}
     members: dict[str, Any] = {}
@@ -202,10 +200,8 @@ def assemble(
                 raise
             unreachable[name] = error
             continue
-        own, state = (
-            {one: getattr(settings, one) for one in about.settings},
-            (states or {}).get(name),
-        )
+        own = {one: getattr(settings, one) for one in about.settings}
+        state = (states or {}).get(name)
         setup = Setup(
             name, own, text_options, corpus, starts.get(name), changed, roles, task, state or {}
         )

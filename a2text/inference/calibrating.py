@@ -91,7 +91,7 @@ def calibrate(
     )
     seeds = {one.record.seeds[0]: one.record.metrics for one in (first, *others)}
     metrics = first.record.metrics | ({"seeds": seed_summary(seeds)} if others else {})
-    record = dataclasses.replace(first.record, seeds=tuple(seeds), metrics=metrics)
+    record = dataclasses.replace(first.record, metrics=metrics)
     first.changed(record).copy_to(out, overwrite, others)
     return Run(out)
 

@@ -53,10 +53,11 @@ def _build(name: str) -> Files:
     from a2text.assembly.saved_model import with_built_model
 
     file = ReadyFile.read(name)
+    (member,) = file.record.members
     head = {"head/kernel": file.adapter["head/kernel"], "head/bias": np.zeros(1, np.float32)}
     results = {
-        layout.weights_file(name): layout.array_bytes(head),
-        layout.start_file(name): start_bytes(file.adapter, file.seen),
+        layout.weights_file(member): layout.array_bytes(head),
+        layout.start_file(member): start_bytes(file.adapter, file.seen),
         layout.TRAINED_ROWS: layout.array_bytes(vars(file.seen)),
     }
     return with_built_model(RunFolder(file.record, results))

@@ -92,10 +92,8 @@ class Cascade(WordMember):
                     traits = _PERSONALITY.hidden(fold.prepared, comments)
                     vectors = normalize(self.fuse(vectors, owners.mean(traits)))
                 vectors = borrow_from_similar(vectors, owners.comments)
-            state[f"{role}_keys"], state[f"{role}_vectors"] = (
-                owners.keys,
-                vectors.astype(np.float16),
-            )
+            state[f"{role}_keys"] = owners.keys
+            state[f"{role}_vectors"] = vectors.astype(np.float16)
             state[f"{role}_lone"] = owners.comments == 1
         return state
 

@@ -18,10 +18,8 @@ def narrowed(
     That is judged on a ``sample`` of texts. The heads left are ``attention_width`` wide in all.
     """
     seen: list[tf.Tensor] = []
-    states, size = (
-        encoder.embed(sample, encoder.embeddings),
-        encoder.width // encoder.architecture.heads,
-    )
+    states = encoder.embed(sample, encoder.embeddings)
+    size = encoder.width // encoder.architecture.heads
     run_layers(states, encoder.layers[:depth], encoder.architecture, watch=seen.append)
     outputs = iter(values.numpy()[: len(states.values)] for values in seen)
     layers = []

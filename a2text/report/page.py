@@ -84,11 +84,9 @@ class Report:
         }
 
     def _ranking(self, columns: list[int]) -> dict[str, Any]:
-        arrays, task, names = (
-            self.out_of_fold,
-            self.corpus.task,
-            [str(column) for column in columns],
-        )
+        arrays = self.out_of_fold
+        task = self.corpus.task
+        names = [str(column) for column in columns]
         rows = np.flatnonzero(np.isfinite(arrays["targets"][:, columns[0]]))
         targets, groups = arrays["targets"][rows][:, columns], arrays["group"][rows]
         probability, decision = (self._predictions(kind, rows, columns) for kind in _KINDS)

@@ -1,8 +1,10 @@
 """Each member's state on each fold, beside a description of all that it was trained from."""
 
 import re
+import shutil
 import zipfile
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from a2text.store import layout
@@ -40,24 +42,25 @@ class SavedFolds:
 
     def save(self, name: str, fold: int | str, state: Arrays) -> None:
         """Keep the ``state`` of ``name`` on ``fold``, and drop any stale folds of that name."""
-        if not self._is_current(name):
-            self._forget(name)
-            with replacing_file(self._folder / name / DESCRIPTION) as partial:
-                partial.write_bytes(layout.json_bytes(self._descriptions[name]))
-        with replacing_file(self._folder / name / f"{fold}.npz") as partial:
+        with self._replacing(name, fold) as partial:
             partial.write_bytes(layout.array_bytes(state))
 
     def adopt(self, run: Path) -> None:
         """Take those folds under the folder of another ``run`` that suit, and are missing here."""
         other = SavedFolds(run, self._descriptions)
         for name in filter(other._is_current, self._descriptions):
-            for fold in (path.stem for path in _state_files(other._folder / name)):
-                if self.read(name, fold) is None and (state := other.read(name, fold)) is not None:
-                    self.save(name, fold, state)
+            for path in _state_files(other._folder / name):
+                if self.read(name, path.stem) is None:
+                    with self._replacing(name, path.stem) as partial:
+                        shutil.copy2(path, partial)
 
-    def _forget(self, name: str) -> None:
-        for path in _state_files(self._folder / name):
-            path.unlink()
+    def _replacing(self, name: str, fold: int | str) -> AbstractContextManager[Path]:
+        if not self._is_current(name):
+            for path in _state_files(self._folder / name):
+                path.unlink()
+            with replacing_file(self._folder / name / DESCRIPTION) as partial:
+                partial.write_bytes(layout.json_bytes(self._descriptions[name]))
+        return replacing_file(self._folder / name / f"{fold}.npz")
 
     def clear_abandoned(self) -> None:
         """Remove what a killed process left of the folds that it was saving."""

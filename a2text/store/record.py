@@ -122,10 +122,8 @@ class Calibration:
 
     def then(self, later: "Calibration") -> "Calibration":
         """This calibration and a ``later`` one, as one."""
-        slopes, offsets = (
-            np.multiply(self.slopes, later.slopes),
-            later.apply(np.array(self.offsets)),
-        )
+        slopes = np.multiply(self.slopes, later.slopes)
+        offsets = later.apply(np.array(self.offsets))
         return Calibration(slopes.tolist(), offsets.tolist(), later.base_rates)
 
 

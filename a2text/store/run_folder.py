@@ -6,7 +6,7 @@ import logging
 import shutil
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -183,8 +183,10 @@ class RunFolder:
         """
         self.require_apart(folder)
         with new_run(folder, overwrite) as staging:
-            self._write(staging)
-            for run in self.other_seeds() if seeds is None else seeds:
+            others = self.other_seeds() if seeds is None else seeds
+            kept = tuple(run.record.seeds[0] for run in (self, *others))
+            self.changed(replace(self.record, seeds=kept))._write(staging)
+            for run in others:
                 run._write(staging / layout.SEEDS / str(run.record.seeds[0]))
 
     def _write(self, folder: Path) -> None:

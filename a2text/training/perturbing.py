@@ -54,10 +54,8 @@ def crossed(inputs: Inputs, count: int, seed: int) -> Inputs:
     for join, (one, step) in zip(joins.tolist(), random.random((count, 2)).tolist(), strict=True):
         found = shared[join]
         index = int(one * len(found))
-        (first, leaves), (second, enters) = (
-            found[index],
-            found[index - 1 - int(step * (len(found) - 1))],
-        )
+        (first, leaves) = found[index]
+        (second, enters) = found[index - 1 - int(step * (len(found) - 1))]
         made.append(" ".join(texts[first][:leaves] + texts[second][enters:]))
     return _with_context(made, inputs, random)
 

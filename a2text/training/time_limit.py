@@ -40,11 +40,9 @@ def train_until(
     them. A new run always finishes its first member, so that there is a model.
     """
     workers.warm_up()
-    members, folds, (rows, labels) = (
-        work.members.members,
-        work.folds.max() + 1,
-        work.corpus.targets.shape,
-    )
+    members = work.members.members
+    folds = work.folds.max() + 1
+    (rows, labels) = work.corpus.targets.shape
     scores, unit = min(rows, _MOST_ROWS_COMBINED) * labels, _unit_seconds()
 
     def saving_seconds(finished: list[str]) -> float:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, softmax
 
-from ensembles.operating_points import Curve, at_base_rates
+from ensembles.operating_points import Curve
 from ensembles.prevalence import estimate_shares
 from ensembles.tasks import LABELS
 
@@ -16,7 +16,7 @@ def scored(rows, share, seed, gap=2.5):
 
 def test_a_threshold_for_a_rarer_base_rate_holds_on_such_rows():
     truth, probability = scored(40_000, 0.5, 0)
-    weights = at_base_rates(LABELS, truth[:, None] * 1.0, np.array([0.05]), None)[:, 0]
+    weights = LABELS.weights_at(truth[:, None] * 1.0, np.array([0.05]), None)[:, 0]
     curve, (rare, scores) = Curve.of(truth, probability, weights), scored(200_000, 0.05, 1)
     assert rare[scores >= curve.for_precision(0.8)].mean() == pytest.approx(0.8, abs=0.03)
     assert (scores[rare] >= curve.for_recall(0.9)).mean() == pytest.approx(0.9, abs=0.01)

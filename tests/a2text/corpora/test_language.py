@@ -1,14 +1,15 @@
 """The sentences are model-written."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import a2text
 from a2text.corpora.language import detect_language
-from a2text.members.pretrained import Start
 from a2text.pretrained.names import MULTILINGUAL_ENCODER
 from a2text.text.fields import SIGNAL_GLOSSARY, TextPipeline, corpus_fields
-from a2text.training.head_start import choose_start
+from a2text.training.head_start import choose_starts
 from tests import toy
 
 TEXTS = {
@@ -44,6 +45,6 @@ def test_another_language_has_no_tags_no_ready_model_and_the_multilingual_encode
         return any(name.startswith("tag ") for name in fields[SIGNAL_GLOSSARY].values())
 
     assert (has_tags(a2text.Settings()), has_tags(a2text.Settings(language="en"))) == (False, True)
-    assert choose_start(a2text.Settings(), corpus, None) == ({"start": None}, None)
-    monkeypatch.setattr("a2text.members.starts.load_encoder", lambda name: (name, None))
-    assert Start.public(None, corpus.language).encoder == MULTILINGUAL_ENCODER
+    monkeypatch.setattr("a2text.members.pretrained.load_encoder", lambda name: (name, None))
+    start = choose_starts(a2text.Settings(), corpus, Path("nowhere"), False)("probe", "")
+    assert (start.encoder, start.origins) == (MULTILINGUAL_ENCODER, ())

@@ -2,18 +2,21 @@
 
 import re
 import typing
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import tensorflow as tf
-from a2text.inference.saved_model import build_model
 from scipy.special import expit
 
 from a2text.assembly.member_set import assemble
+from a2text.assembly.saved_model import build_model
 from a2text.members.encoder import PretrainedEncoder
 from a2text.members.registry import MEMBERS
 from a2text.settings import Settings
 from a2text.store.layout import write_files
+from a2text.store.record import StackRecord
 from a2text.text.fields import corpus_fields, tensor_batches
 from a2text.training.fold_jobs import (
     HELD_OUT_LOGITS,
@@ -23,6 +26,7 @@ from a2text.training.fold_jobs import (
     fit_word_vectors,
 )
 from ensembles.classes import CLASSES
+from ensembles.combining import Combiner
 from ensembles.metrics import roc_auc
 from tests import toy
 from tests.pretrained import save_hub_module
@@ -66,7 +70,7 @@ def fitted(request, tmp_path_factory):
         settings = Settings(encoder=request.getfixturevalue("tiny_encoder"))
     if request.param == "hub":
         settings = Settings(hub=save_hub_module(tmp_path_factory.mktemp("hub")))
-    members = assemble([request.param], settings)
+    members = assemble({request.param: request.param}, settings, roles=("text", "parent"))
     inputs, targets = rows_with_cue()
     return members, inputs, targets, *fit(members, inputs, targets)
 
@@ -91,7 +95,11 @@ def test_held_out_rows_change_nothing_that_is_fitted(fitted):
 def test_it_describes_itself_with_typed_options_and_named_weights(fitted):
     members, _, _, _, state = fitted
     ((name, member),) = members.members.items()
-    assert members.describe()[name]["options"].keys() == member.options().keys() != set()
+    assert (
+        members.descriptions[name]["options"].keys()
+        == member.options().keys() - {"encoder"}
+        != set()
+    )
     for option, hint in member.option_types().items():
         kind = typing.get_args(hint)[0]
         assert isinstance(member.options()[option], typing.get_origin(kind) or kind), option
@@ -110,11 +118,15 @@ def test_its_export_averages_its_folds_on_any_text_alone_or_in_a_batch(fitted, t
     members, inputs, targets, fields, state = fitted
     (member,) = members.members.values()
     states = [state, fit(members, inputs, targets, fold=2)[1]]
-    weights = {"only": np.ones(2, np.float32)}
-    write_files(
-        tmp_path,
-        build_model({"only": (member, states)}, weights, [0, 0], [*inputs], members.pipeline),
+    (name,) = members.members
+    rows = toy.corpus_of(toy.sentences(4), pd.DataFrame({"a": [0, 1] * 2, "b": [1, 0] * 2}))
+    record, combiner = members.run_record(rows), Combiner("logistic", np.ones(1), 0, 0.5)
+    record = replace(
+        record,
+        data=replace(record.data, columns={role: role for role in inputs}),
+        stack=StackRecord.of([combiner] * 2, {name: [0, 1]}, [0.5, 0.5]),
     )
+    write_files(tmp_path, build_model(record, members, {name: states}))
     loaded = tf.saved_model.load(str(tmp_path))
 
     def serve(rows):
@@ -125,8 +137,12 @@ def test_its_export_averages_its_folds_on_any_text_alone_or_in_a_batch(fitted, t
     batch = next(tensor_batches({name: fields[name] for name in member.reads}, rows, len(rows)))
     together = serve(rows)
     assert np.isfinite(together).all()
-    assert together == pytest.approx(expit(mean_logits(member, states, batch)), abs=1e-5)
-    assert together != pytest.approx(expit(member.scorer([state])(batch).numpy()), abs=1e-4)
+    has_text = np.array([[bool(text.strip())] for text in inputs["text"][rows]])
+    expected = expit(mean_logits(member, states, batch)) * has_text
+    assert together == pytest.approx(expected, abs=1e-5)
+    assert together != pytest.approx(
+        expit(member.scorer([state])(batch).numpy()) * has_text, abs=1e-4
+    )
     assert np.concatenate([serve([row]) for row in rows]) == pytest.approx(together, abs=1e-5)
     assert serve(rows[:0]).shape == (0, 2)
 
@@ -136,7 +152,7 @@ def test_a2text_trains_when_no_signal_passes():
     # Every text has both labels among the training rows, or is held out.
     texts[:240] = np.repeat(texts[:120], 2)
     targets = (np.arange(ROWS) % 2).astype(np.float32)[:, None]
-    _, state = fit(assemble(["a2text"], Settings()), {"text": texts}, targets)
+    _, state = fit(assemble({"a2text": "a2text"}, Settings()), {"text": texts}, targets)
     assert len(state["signals"]) == 0
     assert np.isfinite(state[HELD_OUT_LOGITS]).all()
 

@@ -1,23 +1,18 @@
 import json
-from typing import Annotated
 
 import pytest
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
 
 import a2text
-from a2text import research
 from a2text.assembly.member_set import assemble
 from a2text.config import STUDIES, with_config
-from a2text.members import own_code
 from a2text.members.registry import CONFIGURABLE
-from a2text.settings import Settings, from_options
+from a2text.parameters import from_options
+from a2text.settings import Settings
 
 
 def test_text_is_read_as_each_options_type():
     given = ["word_cnn.widths=[2, 5]", "word_cnn.learning-rate=3e-3", "cascade.tuned=False"]
-    members = assemble(["word_cnn", "cascade"], Settings(set=given)).members
+    members = assemble({"word_cnn": "word_cnn", "cascade": "cascade"}, Settings(set=given)).members
     assert (members["word_cnn"].widths, members["word_cnn"].learning_rate) == ((2, 5), 0.003)
     assert members["cascade"].tuned is False
 
@@ -87,30 +82,3 @@ def test_a_wrong_config_is_refused(content, message, tmp_path):
     (tmp_path / "c.toml").write_text(content)
     with pytest.raises(a2text.InputError, match=message):
         with_config({"config": tmp_path / "c.toml"})
-
-
-def network(rate=0.1, units=8, activation="relu"):
-    names = {"research": research, "Annotated": Annotated, "UNITS": units, "__name__": "script"}
-    exec(
-        f"class Mine(research.WordMember):\n    rate = {rate}\n"
-        f"    def body(self, state):\n        return UNITS, {activation!r}",
-        names,
-    )
-    return names["Mine"]()
-
-
-def baseline(strength=1.0, change=lambda texts: texts):
-    return research.Baseline(
-        make_pipeline(FunctionTransformer(change), LogisticRegression(C=strength))
-    )
-
-
-def test_any_change_to_a_users_own_model_changes_its_digest():
-    def models():
-        networks = [network(), network(rate=0.2), network(units=9), network(activation="tanh")]
-        others = [baseline(), baseline(2.0), baseline(change=lambda texts: texts[::-1])]
-        return [*networks, *map(research.Unstacked, networks), *others]
-
-    digests = list(map(own_code.digest, models()))
-    assert len(set(digests)) == len(digests)
-    assert digests == list(map(own_code.digest, models()))

@@ -5,28 +5,24 @@ import keras_hub
 import numpy as np
 import pytest
 import tensorflow as tf
-from a2text.members.together import joint_scorer
-from a2text.training.distilling.lessons import Lessons
-from a2text.training.distilling.ngram_student import NgramStudent
-from a2text.training.distilling.student_features import feature_makers
 from scipy.special import expit
 
 import a2text
 from a2text.assembly.member_set import assemble
-from a2text.members.encoder import TOKENS
+from a2text.members.base import joint_scorer
 from a2text.members.fold import Fold
-from a2text.members.pretrained import Start
+from a2text.members.students import small as small_student
+from a2text.members.students.ngrams import Lessons, NgramStudent
 from a2text.pretrained.keras_backbone import KerasBackbone
 from a2text.pretrained.loading import load_encoder
 from a2text.pretrained.narrowing import narrowed
 from a2text.pretrained.tokenising import PairTokenizer
 from a2text.text.fields import TextPipeline, corpus_fields, score_rows, take, to_tensors
-from a2text.text.options import AS_WRITTEN
-from a2text.training.distilling import small_student
 from a2text.training.distilling.teacher import Teacher
-from ensembles.tasks import LABELS
 from tests import toy
 from tests.pretrained import save_encoder, save_hub_module
+
+TOKENS = "tokens"
 
 
 def tokenised(subwords, **columns):
@@ -78,7 +74,7 @@ def test_a_stack_with_an_encoder_is_distilled(tiny_encoder, tmp_path, monkeypatc
     monkeypatch.setattr(small_student, "_NETWORK_SHARE", 1.0)
     settings = a2text.Settings(members=("stats_mlp", "probe"), folds=2, encoder=tiny_encoder)
     run = a2text.train(toy.corpus(400), tmp_path / "run", settings, jobs=1)
-    assert Teacher(run, run.folder.rows(), tmp_path).quick.names == ["stats_mlp"]
+    assert Teacher(run.folder, run.folder.rows(), tmp_path).quick.names == ["stats_mlp"]
     student = a2text.distill(run, tmp_path / "student", student="small")
     assert student.metrics["members"]["small"]["accuracy"] > 0.95
     assert list(student.metrics["members"]) == ["small"]
@@ -91,17 +87,16 @@ def test_a_stack_with_an_encoder_is_distilled(tiny_encoder, tmp_path, monkeypatc
 
 def test_a_small_students_layers_read_only_the_rows_near_a_threshold(tiny_encoder, monkeypatch):
     monkeypatch.setattr(small_student, "_STEPS", (2, 2))
-    start, inputs = Start.public(tiny_encoder), toy.corpus(60).inputs
-    member = small_student.SmallStudent(NgramStudent(inputs), start.encoder, LABELS, 0)
-    makers = {
-        **feature_makers(inputs["text"], AS_WRITTEN),
-        TOKENS: PairTokenizer(start.subwords, start.encoder.positions),
-    }
-    fields = corpus_fields(member.reads, inputs, TextPipeline(makers=makers))
+    corpus = toy.corpus(60)
+    built = assemble({"small": "small"}, a2text.Settings(encoder=tiny_encoder), corpus)
+    member, inputs = built.members["small"], corpus.inputs
+    fields = corpus_fields(member.reads, inputs, built.pipeline)
     fields = {name: fields[name] for name in member.reads}
-    lessons = Lessons(inputs, np.linspace(-6, 6, 60)[:, None], np.full(60, 99), 60, expit([3]))
-    state = member.fit(fields, lessons)
-    guessed, scored = (score_rows(one.scorer([state]), fields) for one in (member.ngrams, member))
+    lessons = Lessons(inputs, np.linspace(-6, 6, 60)[:, None], np.full(60, 99), 60, expit([3]), 0)
+    state = member.learn(fields, lessons)
+    guessed, scored = (
+        score_rows(kind.scorer(member, [state]), fields) for kind in (NgramStudent, type(member))
+    )
     near = np.abs(guessed - 3) < 2
     assert 10 < near.sum() < 30
     np.testing.assert_equal(scored != guessed, near)
@@ -182,7 +177,7 @@ def test_a_narrowed_encoder_keeps_the_heads_and_units_that_count(tiny_encoder):
 def test_one_pass_through_the_frozen_layers_serves_the_probe_too(tiny_encoder):
     corpus = toy.corpus(50)
     settings = a2text.Settings(encoder=tiny_encoder, tuned_layers=1, set={"probe.layers": [1]})
-    built = assemble(["probe", "encoder"], settings, corpus)
+    built = assemble({"probe": "probe", "encoder": "encoder"}, settings, corpus)
     probe, encoder = built.members.values()
     alone, shared = (
         one.cache(
@@ -195,10 +190,12 @@ def test_one_pass_through_the_frozen_layers_serves_the_probe_too(tiny_encoder):
     fields = corpus_fields([*probe.reads, *encoder.reads], corpus.inputs, built.pipeline)
     fields = {name: fields[name] for name in (*probe.reads, *encoder.reads)}
     fold = Fold(fields, corpus.targets, corpus.groups, 0)
-    fitted = {name: (one, [one.fit(fold)]) for name, one in built.members.items()}
+    fitted = {name: [one.fit(fold)] for name, one in built.members.items()}
     # Without the probe's own tokens, so that it can only be using the encoder's pass.
-    together = joint_scorer(fitted)(to_tensors({name: fields[name] for name in encoder.reads}))
-    for name, (member, states) in fitted.items():
+    together = joint_scorer(built.members, fitted)(
+        to_tensors({name: fields[name] for name in encoder.reads})
+    )
+    for name, member in built.members.items():
         np.testing.assert_allclose(
-            together[name], member.scorer(states)(to_tensors(fields)), atol=1e-4
+            together[name], member.scorer(fitted[name])(to_tensors(fields)), atol=1e-4
         )

@@ -45,7 +45,9 @@ def test_it_predicts_evaluates_explains_and_exports_without_being_changed(name):
     words = found.get("labels", {"sarcastic": found})["sarcastic"]["words"]
     assert max(words, key=lambda word: word["effect"])["word"] == toy.CUE
     run.export("export")
-    assert Path("export/saved_model.pb").read_bytes() == before["model/saved_model.pb"]
+    served = tf.saved_model.load("export").signatures["serving_default"]
+    found = served(**{role: tf.constant(values) for role, values in rows.inputs.items()})
+    np.testing.assert_allclose(found["probability"], expected, atol=1e-5)
     assert contents(Path(name)) == before
 
 

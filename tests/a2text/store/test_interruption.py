@@ -22,7 +22,7 @@ from a2text.store import exporting
 from a2text.store.layout import file_names
 from a2text.store.locking import settle
 from a2text.training import results
-from a2text.training.distilling import distilling
+from a2text.training.distilling import teaching
 from tests import toy
 
 CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.link", "os.chmod", "os.chown"}
@@ -94,7 +94,7 @@ def command(request, small_run, toy_file, tmp_path, cli, monkeypatch):
     if kind == "export in place":
         monkeypatch.setattr(exporting, "_exchange", lambda *_: False)
     monkeypatch.setattr(results, "run_results", remembered(results.run_results))
-    monkeypatch.setattr(distilling, "_student_files", remembered(distilling._student_files))
+    monkeypatch.setattr(teaching, "student_of_stack", remembered(teaching.student_of_stack))
     for slow in ("out_of_fold.corpus_fields", "plan.audit"):
         monkeypatch.setattr(
             f"a2text.training.{slow}", remembered(resolve_name(f"a2text.training.{slow}"))
@@ -181,17 +181,8 @@ def test_repeating_an_interrupted_overwrite_resumes(
         raise KeyboardInterrupt
 
     run = shutil.copytree(small_run.path, tmp_path / "run")
-    command = (
-        "train",
-        toy_file,
-        "--out",
-        run,
-        "--members",
-        "stats_mlp",
-        "--folds",
-        2,
-        "--overwrite",
-    )
+    command = ("train", toy_file, "--out", run, "--members", "stats_mlp", "--folds", 2)
+    command += ("--overwrite", "--seed", 1)
     before = visible(run)
     with monkeypatch.context() as patch:
         patch.setattr(results, "run_results", interrupt)

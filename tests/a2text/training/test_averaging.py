@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from a2text.training.averaging import with_fewer_folds
+from a2text.training.averaging import fewer_folds
 from a2text.training.fold_jobs import UNSEEN_LOGITS
 from a2text.training.stacking import Stack
 from ensembles.combining import Combiner
@@ -13,16 +13,12 @@ def served_folds(*weights, rows=2000):
     """Of a linear member and two networks, all as noisy, with each label's ``weights``."""
     random, names = np.random.default_rng(0), ["linear", "first", "second"]
     signal = random.normal(0, 4, (rows, len(weights)))
-    members = {
-        name: (
-            SimpleNamespace(runs_each_fold=name != "linear"),
-            [{UNSEEN_LOGITS: random.normal(signal), "fold": fold} for fold in range(5)],
-        )
-        for name in names
-    }
+    members = {name: SimpleNamespace(runs_each_fold=name != "linear") for name in names}
+    states = {name: [{UNSEEN_LOGITS: random.normal(signal)} for _ in range(5)] for name in names}
     combiners = [Combiner("logistic", np.array(own), 0, 0.5) for own in weights]
     stack = Stack(names, combiners, {}, {f"logits_{name}": signal for name in names})
-    return [[s["fold"] for s in states] for _, states in with_fewer_folds(stack, members).values()]
+    fewer = fewer_folds(stack, members, states)
+    return [fewer.get(name, [0, 1, 2, 3, 4]) for name in names]
 
 
 @pytest.mark.parametrize(

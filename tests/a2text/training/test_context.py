@@ -95,8 +95,8 @@ def test_history_never_holds_a_row_that_a_fold_might_hold_out(tmp_path):
 
 def test_a_preset_has_the_members_that_the_context_allows():
     fast = a2text.Settings(preset="fast")
-    assert fast.member_names(["text"]) == ["tfidf", "a2text"]
-    assert fast.member_names(["text", "forum"]) == ["tfidf", "history", "a2text"]
-    assert {"cascade", "thread"} <= set(a2text.Settings().member_names(["parent", "author"]))
+    assert list(fast.chosen_members(["text"])) == ["tfidf", "a2text"]
+    assert list(fast.chosen_members(["text", "forum"])) == ["tfidf", "history", "a2text"]
+    assert {"cascade", "thread"} <= set(a2text.Settings().chosen_members(["parent", "author"]))
     with pytest.raises(a2text.InputError, match="author= or forum="):
-        a2text.Settings(members=("cascade",)).member_names(["text", "parent"])
+        a2text.Settings(members=("cascade",)).chosen_members(["text", "parent"])

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import tensorflow as tf
-from a2text.training.distilling.small_student import unsure
-from a2text.training.distilling.student_features import NGRAMS, feature_makers
 from scipy.special import logit
 
 import a2text
+from a2text.members.students.hashing import NGRAMS, feature_makers, word_classes
 from a2text.text.fields import TextPipeline
 from a2text.text.options import TextOptions
 from a2text.training.distilling.teacher import Teacher
+from ensembles.classes import CLASSES
 from tests import toy
 
 
@@ -88,14 +88,17 @@ def test_it_learns_several_labels_and_context(tmp_path):
 
 def test_among_classes_a_row_is_unsure_unless_one_is_far_ahead():
     probability = tf.constant([[0.95, 0.05, *[0] * 8], [0.6, 0.4, *[0] * 8], [0.1] * 10])
-    assert unsure(probability, np.full(10, 0.5), True).numpy().tolist() == [False, True, True]
+    unsure = CLASSES.graph_unsure(tf, tf.math.log(probability), np.full(10, 0.5), 2.0)
+    assert unsure.numpy().tolist() == [False, True, True]
 
 
-def test_a_calibrated_teachers_threshold_is_put_on_the_scale_of_its_logits(toy_run, tmp_path):
+def test_a_calibrated_teacher_teaches_its_own_scale_and_threshold(toy_run, tmp_path):
     rare = a2text.calibrate(toy_run, tmp_path / "rare", threshold=0.5, base_rate=0.05)
-    shift = logit(toy_run.record.base_rates) - logit(0.05)
-    found = Teacher(rare, rare.rows(), tmp_path).thresholds
-    np.testing.assert_allclose(logit(found), shift, atol=1e-3)
+    plain, moved = (Teacher(run.folder, run.folder.rows(), tmp_path) for run in (toy_run, rare))
+    logits = [one.logits(toy.corpus(4).inputs, one.whole) for one in (plain, moved)]
+    shift = logit(0.05) - logit(toy_run.record.base_rates[0])
+    np.testing.assert_allclose(logits[1] - logits[0], shift, atol=1e-3)
+    assert moved.thresholds.tolist() == [0.5]
 
 
 @pytest.mark.parametrize(
@@ -107,7 +110,7 @@ def test_words_of_one_class_share_the_features_of_their_place(language, alike, u
     texts = [f"word{number}" for number in range(100)] * 2
     texts += ["he ran quickly", "he often ran", "the army", "the tables"]
     makers = feature_makers(
-        np.array(texts + ["he ran the"] * 3, object), TextOptions(language=language)
+        word_classes(np.array(texts + ["he ran the"] * 3, object), TextOptions(language=language))
     )
     bags = TextPipeline(makers=makers)([NGRAMS], {"text": tf.constant([*alike, unlike])})[NGRAMS]
     *same, other = bags.values.numpy()[:, -1]

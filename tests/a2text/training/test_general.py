@@ -5,15 +5,15 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from a2text.store.general_file import GeneralFile
 
 import a2text
+from a2text.assembly.recorded import ready_start
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.inference.suggesting import choose_rows
 from a2text.members.pretrained import Start
 from a2text.pretrained import names
-from a2text.store import general_file
-from a2text.training.head_start import choose_start
+from a2text.store.ready import READY_MODELS, ReadyFile
+from a2text.training.head_start import choose_starts
 from ensembles.metrics import roc_auc
 from experiments.kit import general_model
 from tests import toy
@@ -24,10 +24,10 @@ NEW = toy.frame(60, seed=22)
 
 
 def test_the_file_that_ships_is_small_and_names_a_revision():
-    file = GeneralFile.read()
-    assert general_file.PATH.stat().st_size <= 4_000_000
-    assert len(file.record["encoder"].partition("@")[2]) == 40
-    assert not [name for name in file.record["data"]["sources"] if "ucc" in name]
+    file = ReadyFile.read("general")
+    assert READY_MODELS["general"].stat().st_size <= 4_000_000
+    assert len(file.record.members["general"].encoder.name.partition("@")[2]) == 40
+    assert not [name for name in file.record.data.sources if "ucc" in name]
     assert len(file.seen.keys) > 10_000
 
 
@@ -43,16 +43,16 @@ def tiny_file(tmp_path_factory):
 
 @pytest.fixture
 def general(tiny_file, monkeypatch):
-    monkeypatch.setattr(general_file, "PATH", tiny_file)
+    monkeypatch.setitem(READY_MODELS, "general", tiny_file)
     monkeypatch.setattr(names, "DEFAULT_ENCODER", str(tiny_file.parent))
     # The toy words would be taken for another language, which the ready model is not for.
     monkeypatch.setattr("a2text.corpora.corpus.detect_language", lambda _: "en")
-    monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tiny_file.parent / "cache")
+    monkeypatch.setattr("pooch.os_cache", lambda _: tiny_file.parent / "cache")
 
 
 def test_its_fingerprints_survive_packing(general):
     expected = Fingerprints.of(MIX.word_sets + VALIDATION.word_sets)
-    np.testing.assert_equal(vars(GeneralFile.read().seen), vars(expected))
+    np.testing.assert_equal(vars(ReadyFile.read("general").seen), vars(expected))
 
 
 def test_it_works_wherever_a_run_is_read_and_is_put_together_once(general, tmp_path, cli):
@@ -82,6 +82,27 @@ def test_it_is_distilled_on_unlabelled_text(general, tmp_path, cli):
     assert a2text.evaluate(tmp_path / "small", NEW)["roc_auc"] > 0.9
 
 
+@pytest.mark.parametrize("kind", ["ngrams", pytest.param("small", marks=pytest.mark.slow)])
+def test_its_student_keeps_its_threshold_its_encoder_and_its_corporas_terms(
+    general, kind, tmp_path
+):
+    (tmp_path / "more.txt").write_text("\n".join(toy.frame(100, seed=23)["text"]))
+    teacher = a2text.calibrate("general", tmp_path / "strict", threshold=0.8, base_rate=0.1)
+    student = a2text.distill(teacher, tmp_path / "student", tmp_path / "more.txt", student=kind)
+    assert (student.thresholds.tolist(), student.record.base_rates.tolist()) == ([0.8], [0.1])
+    assert "LGPL-3.0" in (student.path / "model_card.md").read_text()
+    if kind == "small":
+        tuned = ready_start(ReadyFile.read("general")).encoder.digest
+        assert student.record.members["small"].loaded == {"encoder": tuned}
+
+
+def test_a_second_ready_model_is_one_line(general, tiny_file, monkeypatch, tmp_path):
+    monkeypatch.setitem(READY_MODELS, "second", tiny_file)
+    texts = NEW["text"].tolist()
+    np.testing.assert_equal(*(a2text.Run(n).probabilities(texts) for n in ("general", "second")))
+    assert probe_run(NEW, tmp_path, from_run="second").record.origins[0].is_ready
+
+
 def probe_run(corpus, folder, **more):
     return a2text.train(corpus, folder, a2text.Settings(members="probe", folds=2, **more))
 
@@ -89,7 +110,7 @@ def probe_run(corpus, folder, **more):
 def test_a_run_starts_from_it_and_gives_the_rows_it_saw_no_score(general, tmp_path):
     rows = pd.concat([toy.frame(3000, seed=20)[:4], NEW])
     run = probe_run(rows, tmp_path)
-    assert run.description["settings"]["start"] == "general"
+    assert [origin.name for origin in run.record.origins] == ["general"]
     logits = run.out_of_fold()["logits_probe"][:, 0]
     assert len(set(logits[:4])) == 1
     assert roc_auc(NEW["label"] == "sarcastic", logits[4:]) > 0.9
@@ -114,10 +135,11 @@ def test_a_run_starts_from_a_users_encoder_under_the_same_guard(tiny_file, small
     later = probe_run(NEW, tmp_path / "later", from_run=first.path)
     public = Start.public(str(tiny_file.parent)).encoder.digest
     assert later.description["members"]["probe"]["loaded"]["encoder"] != public
-    _, on_its_own_rows = choose_start(a2text.Settings(from_run=first.path), toy.corpus(), None)
+    start_of = choose_starts(a2text.Settings(from_run=first.path), toy.corpus(), tmp_path, False)
+    on_its_own_rows = start_of("probe", "")
     assert on_its_own_rows.encoder.digest == public
     assert a2text.evaluate(later, toy.corpus())["seen_rows"] == 240
-    with pytest.raises(a2text.InputError, match="needs a run with the member encoder"):
+    with pytest.raises(a2text.InputError, match="needs a run with the member probe or encoder"):
         probe_run(NEW, tmp_path / "none", from_run=small_run.path)
 
 

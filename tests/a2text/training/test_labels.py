@@ -45,7 +45,7 @@ def test_each_label_is_scored_only_where_it_is_known(run, files):
 
 
 def test_the_leaderboard_has_a_table_for_each_source(run, files):
-    assert all(f"\n{file} " in leaderboard(run.metrics, run.stack["served"]) for file in files)
+    assert all(f"\n{file} " in leaderboard(run.record) for file in files)
 
 
 def test_a_text_can_be_both_although_no_training_row_was(run, tmp_path, cli):

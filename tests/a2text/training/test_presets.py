@@ -15,11 +15,11 @@ from tests import toy
 
 def test_default_adds_the_probe_to_scratch_and_only_it_stops_members():
     scratch, default = (a2text.Settings(preset) for preset in ("scratch", "default"))
-    names = default.member_names(["text"])
-    assert len(scratch.member_names(["text"])) == 7
-    assert set(names) - set(scratch.member_names(["text"])) == {"probe"}
+    names = default.chosen_members(["text"])
+    assert len(scratch.chosen_members(["text"])) == 7
+    assert set(names) - set(scratch.chosen_members(["text"])) == {"probe"}
     assert set(names) - set(default.on_trial(names)) == {"tfidf", "a2text", "probe"}
-    assert scratch.on_trial(names) == a2text.Settings(members=names).on_trial(names) == []
+    assert scratch.on_trial(names) == a2text.Settings(members=list(names)).on_trial(names) == []
     assert a2text.Settings("best", encoder="mine").on_trial(["encoder"]) == []
 
 
@@ -34,7 +34,7 @@ def offline(monkeypatch, tmp_path):
         monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
         for name in registry.MEMBERS.keys() - {"tfidf", "stats_mlp", "probe"}:
             if name != "encoder":
-                monkeypatch.setitem(registry.MEMBERS, name, registry.Entry("", None))
+                monkeypatch.setitem(registry.MEMBERS, name, registry.MemberKind("", None))
         yield
 
 
@@ -56,7 +56,7 @@ def test_offline_the_probe_is_skipped_and_a_needless_member_is_stopped(
 
 
 def test_offline_the_ready_model_says_what_to_fetch(offline, toy_file, tmp_path, cli, monkeypatch):
-    monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path)
+    monkeypatch.setattr("pooch.os_cache", lambda _: tmp_path)
     status, _, err = cli("predict", "general", toy_file)
     assert (status, err.count("a2text: ")) == (2, 1)
     assert "hf download intfloat/e5-small-v2" in err

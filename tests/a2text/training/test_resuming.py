@@ -96,7 +96,7 @@ def test_adding_a_member_trains_only_that_member(toy_file, run, cli):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [(["--seed", "1"], "seed was 0"), (["--members", "tfidf"], "also has a2text")]
+    [(["--seed", "1"], "--seed 0, not 1"), (["--members", "tfidf"], "also has a2text")]
     + [(["--positive", "sincere"], "other data")],
 )
 def test_a_different_run_is_refused(toy_file, toy_run, run, cli, options, message):
@@ -147,7 +147,7 @@ def test_a_damaged_run_loses_no_member_either(toy_file, run, cli):
 def test_folds_of_another_revision_are_trained_again(toy_file, run, cli, monkeypatch):
     before = stamps(run)
     (run / "metrics.json").unlink()
-    monkeypatch.setattr("a2text.members.tfidf.Tfidf.revision", 99)
+    monkeypatch.setattr("a2text.members.tfidf.Tfidf.code_revision", 99)
     assert cli("train", toy_file, "--out", run, *FAST)[0] == 0
     assert {file.parent.name for file, _ in stamps(run).items() - before.items()} == {"tfidf"}
 

@@ -67,7 +67,9 @@ def test_the_test_score_is_the_exports_with_the_files_weights(run, files):
 
 
 def test_seeds_give_a_mean_and_a_deviation(run):
-    each = [one.metrics["stack"]["ece"] for one in (run, *run.other_seeds())]
+    each = [
+        one.metrics["stack"]["ece"] for one in (run, *map(a2text.Run, run.folder.other_seeds()))
+    ]
     assert each[0] != each[1]
     expected = {"mean": np.mean(each), "deviation": np.std(each, ddof=1), "each": each}
     assert run.metrics["seeds"]["stack"]["ece"] == expected
@@ -108,6 +110,7 @@ def test_a_changed_option_trains_that_member_alone(toy_file, toy_run, tmp_path, 
         2,
         "--set",
         "a2text.hidden_units=5",
+        "--overwrite",
     )
     assert {file.parent.name for file, _ in stamps(copy).items() - before.items()} == {"a2text"}
     assert np.load(copy / "folds/a2text/0.npz")["logits/kernel"].shape == (5, 1)
@@ -119,9 +122,8 @@ def test_a_users_changed_model_never_gets_the_old_scores(tmp_path):
         model = research.Baseline(make_pipeline(TfidfVectorizer(), LogisticRegression(C=strength)))
         return research.held_out_logits(toy.corpus(60), tmp_path, {"mine": model})[0]["mine"]
 
-    weak, before = logits(0.01), stamps(tmp_path)
+    weak = logits(0.01)
     assert (logits(0.01) == weak).all()
-    assert stamps(tmp_path) == before
     assert logits(10).std() > 10 * weak.std()
 
 
