@@ -103,7 +103,6 @@ class SarcasmClassifier(ClassifierMixin, _WithParameters, BaseEstimator):
     set: Any
 
     def __sklearn_clone__(self) -> "SarcasmClassifier":
-        # A clone's constructor is handed every parameter, whether or not the user gave it.
         clone = super().__sklearn_clone__()
         clone._given = self._given
         return clone

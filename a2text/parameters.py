@@ -74,5 +74,7 @@ class RemembersGiven:
     def __new__(cls, *arguments: Any, **named: Any) -> Self:
         made = super().__new__(cls)
         names = [field.name for field in dataclasses.fields(cls)]  # type: ignore[arg-type]
-        vars(made)["_given"] = frozenset([*names[: len(arguments)], *named])
+        given = frozenset([*names[: len(arguments)], *named])
+        # A copy is handed every argument, whether or not the user gave it.
+        vars(made)["_given"] = frozenset() if given >= set(names) else given
         return made

@@ -152,7 +152,11 @@ class Settings(RemembersGiven):
         listed = [name for part in several(self.members) for name in str(part).split(",")]
         object.__setattr__(self, "members", tuple(re.sub(r"\s", "", name) for name in listed))
         for name in ("set", "configured"):
-            object.__setattr__(self, name, flat_options(getattr(self, name)))
+            options = flat_options(getattr(self, name))
+            for key, value in options.items():
+                if key.endswith(".encoder") and value and Path(str(value)).exists():
+                    options[key] = str(Path(str(value)).resolve())
+            object.__setattr__(self, name, options)
         for name in ("folds", "seed", "seeds", "tuned_layers"):
             if isinstance(value := getattr(self, name), numbers.Integral):
                 object.__setattr__(self, name, int(value))
@@ -256,7 +260,7 @@ class Settings(RemembersGiven):
 
     def given(self) -> dict[str, Any]:
         """The fields that were given, whatever their values."""
-        return {name: getattr(self, name) for name in self._given}
+        return self.changes() | {name: getattr(self, name) for name in self._given}
 
     def text_options(self, corpus: "Corpus | None" = None) -> TextOptions:
         """How members read the text of ``corpus``. This reads any file of abusive words."""
