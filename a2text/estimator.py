@@ -15,10 +15,10 @@ from a2text.config import with_config
 from a2text.corpora.classes import has_several_classes, read_classes
 from a2text.corpora.columns import Columns
 from a2text.corpora.frames import corpus_from_frame
-from a2text.corpora.label_values import value_key
-from a2text.corpora.labels import answers, choices_of
+from a2text.corpora.label_values import are_synonyms, value_key
+from a2text.corpora.labels import Label, answers, choices_of
 from a2text.corpora.sources import TrainingSchema
-from a2text.errors import InputError, require_choice, several
+from a2text.errors import InputError, listing, require_choice, several
 from a2text.files.frames import as_frame
 from a2text.inference.run import Run
 from a2text.members.listing import option_defaults
@@ -79,6 +79,17 @@ class _LabelName:
 def _values(y: pd.DataFrame) -> list[list[Any]]:
     """Each column of ``y``, with None where it is blank."""
     return [column.tolist() for _, column in y.astype(object).where(y.notna(), None).items()]
+
+
+def _require_two_values(label: Label) -> None:
+    """scikit-learn's scorers compare predictions with ``y``, so each class must be one value."""
+    for keys in (label.rest, label.more_positive):
+        if not all(are_synonyms(keys[0], key, label.name, keys) for key in keys):
+            raise InputError(
+                f"y has the values {listing([repr(key) for key in keys])} in one class, so no "
+                "prediction could equal them all. Pass a y of two values, such as "
+                "numpy.isin(y, positives), or multiclass=True to learn each."
+            )
 
 
 @documented
@@ -176,6 +187,8 @@ class SarcasmClassifier(ClassifierMixin, _WithParameters, BaseEstimator):
         if is_open and y.shape[1] == 1 and has_several_classes(_values(y)[0], "y"):
             columns = dataclasses.replace(columns, multiclass=True)
         corpus = corpus_from_frame(X, y, groups, columns, sample_weight)
+        if len(corpus.labels) == 1:
+            _require_two_values(corpus.labels[0])
         splits: dict[str, Any] = {}
         for name, pair in (("dev", dev), ("test", test)):
             if pair is not None:

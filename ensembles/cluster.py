@@ -105,14 +105,14 @@ class ClusterWorkers:
         try:
             if not self._client.nthreads():
                 log.warning("Waiting for a worker to join the scheduler.")
-                self._client.wait_for_workers(1, time_left(deadline))
+                self._client.wait_for_workers(1, _timeout(deadline))
             for place, job in enumerate(jobs):
                 arguments = (cloudpickle.dumps(job.function), *map(packed, job.arguments))
                 sealed = replace(job, function=_call, arguments=arguments)
                 run = functools.partial(_run_on_worker, self._prepare, sealed)
                 futures.append(self._client.submit(run, pure=False, priority=-place))
             for future in distributed.as_completed(
-                futures, loop=self._client.loop, timeout=time_left(deadline)
+                futures, loop=self._client.loop, timeout=_timeout(deadline)
             ):
                 yield future.result()
                 future.release()
@@ -123,3 +123,10 @@ class ClusterWorkers:
         finally:
             if self._client.status == "running":
                 self._client.cancel(futures)
+
+
+def _timeout(deadline: float | None) -> float | None:
+    """The seconds until ``deadline``. Dask takes a time-out of 0 for none at all."""
+    if (left := time_left(deadline)) == 0:
+        raise TimeoutError
+    return left

@@ -11,6 +11,9 @@ from threadpoolctl import threadpool_limits
 # How far a model's calibration may be off, as the deviation of its logits' slope and offset. Each
 # has a part that more rows would mend, and a part for the step from single folds to their mean.
 _SLOPE_ERROR, _OFFSET_ERROR = (2.5, 0.04), (4.0, 0.05)
+# Where two distributions of scores are compared, how far the step from single folds to their mean
+# may move them apart, and Kolmogorov's bound on what chance adds once in a thousand times.
+_CUTS, _USUAL_GAP, _CHANCE = np.linspace(0.05, 0.95, 19), 0.1, 1.95
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Shares:
 
 
 @threadpool_limits.wrap(1)
-def estimate_shares(probability: np.ndarray, base_rates: np.ndarray, fitted_rows: int) -> Shares:
+def estimate_shares(probability: np.ndarray, base_rates: np.ndarray, fitted_rows: float) -> Shares:
     """The likeliest shares, given each row's ``probability`` for each of some exclusive classes.
 
     The model assumes these ``base_rates``, and was calibrated on so many ``fitted_rows``. Each
@@ -51,6 +54,28 @@ def estimate_shares(probability: np.ndarray, base_rates: np.ndarray, fitted_rows
     )
     margin = norm.ppf(0.975) * np.sqrt(variance + (np.abs(others - share).max(1) ** 2).sum(0))
     return Shares(share, np.maximum(share - margin, 0), np.minimum(share + margin, 1))
+
+
+def is_mixture(
+    probability: np.ndarray,
+    share: np.ndarray,
+    known: np.ndarray,
+    classes: np.ndarray,
+    base_rates: np.ndarray,
+) -> bool:
+    """Whether rows with this ``probability`` look like the model's classes, mixed at this ``share``.
+
+    ``known`` are its probabilities for held-out rows, whose ``classes`` are one-hot. It assumes
+    these ``base_rates``.
+    """
+
+    def below(rows: np.ndarray) -> np.ndarray:
+        ratios = rows / base_rates
+        return (ratios / ratios.sum(1, keepdims=True))[:, :, None] < _CUTS
+
+    weights = classes @ (share / np.maximum(classes.sum(0), 1))
+    gap = np.abs(below(probability).mean(0) - np.tensordot(weights, below(known), 1)).max()
+    return gap <= _USUAL_GAP + _CHANCE * np.sqrt(1 / len(probability) + weights @ weights)
 
 
 def _likeliest(evidence: np.ndarray, start: np.ndarray) -> np.ndarray:

@@ -128,7 +128,7 @@ def suggest(arguments: Namespace) -> None:
 
     _check_output_file(arguments)
     rows = suggesting.suggest(arguments.run, arguments.file, arguments.rows, _columns(arguments))
-    suggesting.write_suggestions(rows, arguments.out)
+    suggesting.write_suggestions(rows, arguments.out, arguments.verbatim)
     log.info("Fill in these %s rows' labels, and train on the file.", f"{len(rows):,}")
 
 

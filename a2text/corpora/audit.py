@@ -63,7 +63,7 @@ def audit(corpus: Corpus, against: Corpus | None = None) -> Audit:
         "markers": {name: int(has.sum()) for name, has in marked.items() if has.any()},
         "labels": {
             name: _balance(target, corpus.copies, np.any(list(marked.values()), 0))
-            | _giveaways(target[sample], tokens, others)
+            | _giveaways(np.where(corpus.distinct, target, np.nan)[sample], tokens, others)
             for name, target in zip(corpus.label_names, corpus.targets.T, strict=True)
         },
     }
@@ -83,7 +83,7 @@ def require_honest_features(corpus: Corpus) -> None:
     """Refuse a feature of ``corpus`` that the audit would call a giveaway."""
     sample = _sample(len(corpus))
     for name, cells in _features(corpus, sample).items():
-        for target in corpus.targets[sample].T:
+        for target in corpus.tested_targets[sample].T:
             has_both = (target == 1).any() and (target == 0).any()
             if has_both and (finding := column_giveaway(pd.Series(cells), target)):
                 raise InputError(

@@ -1,5 +1,6 @@
 """A column of exclusive classes, as one label for each."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -8,6 +9,8 @@ import numpy as np
 from a2text.corpora.label_values import are_synonyms, value_key
 from a2text.corpora.labels import Label, spellings, value_keys
 from a2text.errors import InputError, listing
+
+log = logging.getLogger(__name__)
 
 MAX_CLASSES = 100
 
@@ -19,11 +22,19 @@ def learn_classes(
 
     A file that numbers its classes may have their ``names``.
     """
-    found, named = list(spellings(values, where).values()), dict(enumerate(names))
+    spelling, named = spellings(values, where), dict(enumerate(names))
+    found = list(spelling.values())
     if len(found) > MAX_CLASSES:
         raise InputError(
             f"{where} has {len(found):,} values, and the limit is {MAX_CLASSES} classes."
         )
+    merged = [
+        f"{value!r} as {spelling[key]!r}"
+        for value, key in value_keys(values, where).items()
+        if key and str(value).strip() != str(spelling[key])
+    ]
+    if merged:
+        log.warning("%s: reading %s.", where, listing(sorted(merged)))
     titles = [named.get(value, str(value)) for value in found]
     return in_order(
         Label(title, column, value, f"not {title}", is_class=True)

@@ -18,6 +18,8 @@ _NO = {*_PLAIN_NO, "-1", "not", "none", "sincere", "literal", "regular"}
 _NO |= {"normal", "serious", "genuine", "neutral", "clean"}
 _UNDECIDED = re.compile(r"\W+|unknown|unsure|notsure|unclear|maybe|tbd|todo|skip(ped)?|unlabell?ed")
 _NEGATION = re.compile("^(not|non|no|un)")
+# What parts two words, but not two numbers, as in 1-2, and not a sign, as in A-.
+_JOINT = re.compile(r"(?<=[^\W\d_])([\s_]+|-)(?=[^\W_])|(?<=\d)([\s_]+|-)(?=[^\W\d_])")
 _MISSPELT = 0.85
 
 
@@ -27,10 +29,11 @@ def value_key(value: Any) -> str:
         return ""
     if isinstance(value, str):
         value = value.removeprefix("__label__")
-    if is_number(value):
-        return f"{float(str(value).replace(',', '.')):.15g}"
+    # Fractions are as they were written: 1.1 and 1.10 may be two sections.
+    if is_number(value) and (number := float(str(value).replace(",", "."))).is_integer():
+        return f"{number:.15g}"
     key = unicodedata.normalize("NFKC", str(value)).strip().casefold()
-    return "" if key in _BLANK else re.sub(r"[\s_]+|(?<=\w)-", "", key)
+    return "" if key in _BLANK else _JOINT.sub("", key)
 
 
 def meaning(key: str, name: str, beside: Collection[str] = ()) -> bool | None:

@@ -1,8 +1,10 @@
 """Which language a corpus is in."""
 
+import unicodedata
 from collections import Counter
 
 import numpy as np
+import pandas as pd
 import py3langid
 
 from a2text.corpora.cleaning import clean, rewrite
@@ -17,10 +19,13 @@ _NO_LANGUAGE = "zxx"
 
 def detect_language(texts: np.ndarray) -> str:
     """The code for English if most of ``texts`` are, or else for their commonest other language."""
-    sample = [text[:_MAX_CHARACTERS] for text in texts[:: 1 + len(texts) // _SAMPLE]]
+    # By their hashes, so that neither the order of the rows nor their copies change the sample.
+    chosen = np.unique(pd.util.hash_array(texts, categorize=False), return_index=True)[1][:_SAMPLE]
+    sample = [text[:_MAX_CHARACTERS] for text in texts[chosen]]
     # Tags, placeholders and numbers look English, or like nothing, in every language.
     words = rewrite(clean(sample), [(r"<\w+>|#\S+|[^\pL\pM']+", " ")]).to_pylist()
-    words = [text.lower() for text in words if text.strip()]
+    # In a passage of two scripts, the one with more bytes to a letter would win.
+    words = sorted((text.lower() for text in words if text.strip()), key=_usual_script)
     passages = (" ".join(words[i : i + _TOGETHER]) for i in range(0, len(words), _TOGETHER))
     found = Counter(py3langid.classify(passage)[0] for passage in passages)
     del found[_NO_LANGUAGE]
@@ -28,3 +33,8 @@ def detect_language(texts: np.ndarray) -> str:
         return ENGLISH
     del found[ENGLISH]
     return found.most_common(1)[0][0]
+
+
+def _usual_script(text: str) -> str:
+    scripts = Counter(unicodedata.name(one, "").partition(" ")[0] for one in text if one.isalpha())
+    return max(scripts, key=scripts.__getitem__, default="")

@@ -3,6 +3,7 @@
 import io
 import itertools
 import re
+import statistics
 import tempfile
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -14,7 +15,9 @@ from a2text.errors import InputError
 from a2text.files.archives import DAMAGE, open_bytes
 
 _HEADER = re.compile(rb"(\d+) (\d+)")
-_NUMBERS = re.compile(rb"([ \t]+[-+.\deE]+)+")
+_NUMBER = re.compile(rb"[-+]?[\d.]+([eE][-+]?\d+)?")
+# Binary numbers soon have a control character among their bytes.
+_CONTROL, _PLAIN_BYTES, _LINES_JUDGED = re.compile(rb"[\x00-\x08\x0e-\x1f]"), 256, 20
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 _LONGEST_LINE, _LONGEST_WORD = 2**20, 2000
 
@@ -61,21 +64,24 @@ def _open_vectors(file: io.BufferedReader) -> tuple[Iterator[RawVector], int, bo
         raise ValueError("it is a fastText model")
     lines = filter(None, map(bytes.strip, iter(lambda: file.readline(_LONGEST_LINE), b"")))
     opening = next(lines, b"").removeprefix(b"\xef\xbb\xbf")
+    ahead = file.peek(_LONGEST_LINE)[:_LONGEST_LINE]
+    first_lines = [line for line in ahead.split(b"\n", _LINES_JUDGED)[:_LINES_JUDGED] if line.strip()]
     if not (header := _HEADER.fullmatch(opening)):
-        if not _is_text(opening, width := len(opening.split()) - 1):
+        # An entry may be a phrase, or end in a number, so one line does not show the width.
+        width = min(statistics.multimode(map(_numbers_ending, [opening, *first_lines])))
+        if not 0 < width <= _numbers_ending(opening):
             raise ValueError("its first line is not a word and its numbers")
         return _read_text(itertools.chain([opening], lines), width, None), width, False
     count, width = map(int, header.groups())
-    if _is_text(file.peek(_LONGEST_LINE).lstrip().partition(b"\n")[0].strip(), width):
+    is_plain = len(ahead) > _PLAIN_BYTES and not _CONTROL.search(ahead[:_PLAIN_BYTES])
+    if is_plain or any(_numbers_ending(line) >= width for line in first_lines[:1]):
         return _read_text(lines, width, count), width, False
     return _read_binary(file, width, count), width, True
 
 
-def _is_text(line: bytes, width: int) -> bool:
-    parts = line.split()
-    if not parts or len(parts) != width + 1:
-        return False
-    return bool(_NUMBERS.fullmatch(line[len(parts[0]) :]))
+def _numbers_ending(line: bytes) -> int:
+    """How many numbers end ``line``, after at least one word."""
+    return sum(1 for _ in itertools.takewhile(_NUMBER.fullmatch, line.split()[:0:-1]))
 
 
 def _read_text(lines: Iterator[bytes], width: int, count: int | None) -> Iterator[RawVector]:

@@ -149,7 +149,10 @@ class Run:
         return self.record.task.decide(probability, self.thresholds)
 
     def out_of_fold(self) -> dict[str, np.ndarray]:
-        """Arrays by training row: ``fold``, ``targets``, ``probability`` and ``decision``.
+        """Arrays by training row: ``row``, ``fold``, ``targets``, ``probability`` and ``decision``.
+
+        ``row`` is the number that messages give a row: in a file, the one that a spreadsheet shows,
+        so 2 is the first under a header. Rows from Python count from 0.
 
         Each member has its own ``probability_<member>``, ``decision_<member>`` and
         ``logits_<member>``.

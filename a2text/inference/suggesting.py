@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from a2text.corpora.columns import Columns
+from a2text.corpora.columns import SAMPLING_WEIGHT, Columns
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import Source, load_corpus
 from a2text.corpora.sources import TrainingSchema
@@ -16,19 +16,32 @@ from a2text.files.frames import frame_table
 from a2text.files.table import name_key
 from a2text.files.writing import write_rows
 from a2text.inference.run import Run, RunLike, as_run
+from a2text.store.record import Kind
 from a2text.store.replacing import replacing_file
 
 log = logging.getLogger(__name__)
 
+# Of the chance to be chosen, this much is shared alike, so that no row's weight is very large.
+_EVEN_SHARE = 1 / 3
 
-def choose_rows(probability: np.ndarray, count: int, seed: int = 0) -> np.ndarray:
-    """``count`` rows, drawn with ``seed``: likelier, the nearer their ``probability`` is to a half.
 
-    Taking just the most doubtful rows would give many that are alike.
+def choose_rows(probability: np.ndarray, count: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """``count`` rows drawn with ``seed``, and the weights that make them a fair sample.
+
+    A row is likelier, the nearer its ``probability`` is to a half. Taking just the most doubtful
+    rows would give many that are alike.
     """
     doubt = ((probability * (1 - probability)).astype(np.float64) ** 2).max(1) + 1e-12
-    size = min(count, len(doubt))
-    return np.random.default_rng(seed).choice(len(doubt), size, False, doubt / doubt.sum())
+    appeal, count = _EVEN_SHARE + (1 - _EVEN_SHARE) * doubt / doubt.mean(), min(count, len(doubt))
+    chances = np.zeros(len(doubt))
+    while (spare := count - chances.sum()) > 1e-6:
+        is_open = chances < 1
+        chances = np.minimum(chances + is_open * appeal * spare / appeal[is_open].sum(), 1)
+    # Systematic sampling gives each row exactly its chance.
+    random = np.random.default_rng(seed)
+    order, marks = random.permutation(len(doubt)), np.arange(count) + random.uniform(1e-5, 1 - 1e-5)
+    rows = order[np.searchsorted(chances[order].cumsum(), marks)]
+    return rows, 1 / chances[rows] / np.mean(1 / chances[rows])
 
 
 def suggest(run: RunLike, data: Source, rows: int, columns: Columns | None = None) -> pd.DataFrame:
@@ -41,7 +54,8 @@ def suggest(run: RunLike, data: Source, rows: int, columns: Columns | None = Non
         columns: How to read a file. The default is as the run read its own.
 
     Returns:
-        The chosen rows with all of their columns, and an empty column for each label.
+        The chosen rows with all of their columns, an empty column for each label, and a
+        ``sampling_weight``, with which training makes up for how they were chosen.
 
     >>> suggest("general", "tweets.csv", 200).to_csv("to_label.csv", index=False)
     """
@@ -59,24 +73,29 @@ def suggest(run: RunLike, data: Source, rows: int, columns: Columns | None = Non
         log.warning("Only %s rows are distinct and new to the run.", f"{fit.sum():,}")
     pool = pool.take(fit)
     run.predictor.note_missing_context(pool.inputs)
-    return _to_label(run, pool.take(choose_rows(run.predictor.probabilities(pool.inputs), rows)))
+    run.predictor.note_unfamiliar(pool.texts)
+    chosen, weights = choose_rows(run.predictor.probabilities(pool.inputs), rows)
+    return _to_label(run, pool.take(chosen), weights.round(3))
 
 
-def _to_label(run: Run, chosen: Corpus) -> pd.DataFrame:
+def _to_label(run: Run, chosen: Corpus, weights: np.ndarray) -> pd.DataFrame:
     inputs = {
         name if len(several(name)) == 1 and not name.isdigit() else role: chosen.inputs[role]
         for role, name in chosen.columns.items()
     }
-    is_one = len(run.record.task.questions(len(run.labels))) == 1
-    labels = ["label"] if is_one else [label.name for label in run.labels]
+    labels = [label.name for label in run.labels]
+    if len(run.record.task.questions(len(labels))) == 1:
+        # As in the run's own file, so that the same command reads both.
+        column, is_users = run.labels[0].column, run.record.kind is not Kind.READY
+        labels = [column if is_users and column[:1].isalpha() and column not in inputs else "label"]
     # Any other column that train could take for the text or a label would make it ask.
     taken = Columns(labels=labels).expected().names
     others = chosen.others.rename(columns=lambda n: f"input_{n}" if name_key(n) in taken else n)
-    return others.assign(**inputs, **dict.fromkeys(labels))
+    return others.assign(**inputs, **{SAMPLING_WEIGHT: weights}, **dict.fromkeys(labels))
 
 
-def write_suggestions(frame: pd.DataFrame, out: Path | None) -> None:
-    """Write ``frame`` to the file ``out``, or as CSV to standard output."""
+def write_suggestions(frame: pd.DataFrame, out: Path | None, verbatim: bool) -> None:
+    """Write ``frame`` to ``out``, or as CSV to standard output. ``verbatim`` is as in predict."""
     table = frame_table(frame, "")
     with replacing_file(out) if out else nullcontext() as partial:
-        write_rows(partial, table.columns, (cells for _, cells in table.rows()), table, [])
+        write_rows(partial, table.columns, (cells for _, cells in table.rows()), table, [], verbatim)

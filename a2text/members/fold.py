@@ -31,6 +31,7 @@ class Fold:
         weights: How much each row counts, with a mean of 1, or None if all count alike.
         task: The kind of task, which has the loss.
         dev: The rows of the dev split, if there is one. They may only decide when to stop.
+        distinct: Which rows are not copies of an earlier one, or None if all count.
     """
 
     fields: Fields
@@ -42,6 +43,13 @@ class Fold:
     weights: Weights = None
     task: Task = LABELS
     dev: "Fold | None" = None
+    distinct: np.ndarray | None = None
+
+    def tested_targets(self) -> np.ndarray:
+        """The targets for a statistical test, in which the copies of a row count once."""
+        if self.distinct is None:
+            return self.targets
+        return np.where(self.distinct[:, None], self.targets, np.nan)
 
     def prior(self) -> np.ndarray:
         """The logit of each label's base rate."""
@@ -59,6 +67,7 @@ class Fold:
             targets=self.targets[rows],
             groups=self.groups[rows],
             weights=weights_of(self.weights, rows),
+            distinct=None if self.distinct is None else self.distinct[rows],
         )
 
     def split(self) -> tuple[np.ndarray, np.ndarray]:

@@ -34,6 +34,8 @@ class FoldedCorpus:
     task: Task = LABELS
     # Which rows networks stop early on, in place of a part of their own.
     stops: np.ndarray | None = None
+    # Which rows are not copies of an earlier one.
+    distinct: np.ndarray | None = None
 
     def trains(self, fold: int) -> np.ndarray:
         """Which rows are trained on when ``fold`` is held out."""
@@ -92,6 +94,7 @@ def fit_member(
         corpus.part(fields, trains, seed),
         word_vectors=word_vectors,
         prepared=prepared,
+        distinct=None if corpus.distinct is None else corpus.distinct[trains],
         dev=None if corpus.stops is None else corpus.part(fields, corpus.stops, seed),
     )
     scored = ~trains & (member.is_stacked | (corpus.folds != UNSEEN))

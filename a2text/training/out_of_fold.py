@@ -106,6 +106,7 @@ class OutOfFold:
             None if rows.weights is None else np.pad(rows.weights, (0, count)),
             rows.task,
             np.pad(stops, (0, count)) if stops.any() else None,
+            np.pad(rows.distinct, (0, count)),
         )
 
     def fields_of(self, unseen: bool) -> Fields:
