@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import sys
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -11,8 +12,25 @@ from typing import IO, Any
 
 from a2text.errors import InputError, listing
 
-COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+
+def _open_zstd(file: Any, mode: Any, **text: Any) -> Any:
+    # Reddit's dumps use a window of 2 GB, which zstd refuses by default.
+    options: Any = {zstd.DecompressionParameter.window_log_max: 31} if "r" in mode else None
+    return zstd.open(file, mode, options=options, **text)
+
+
+COMPRESSIONS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": _open_zstd,
+}
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, zstd.ZstdError)
 
 _NOT_DATA = (".", "__macosx", "readme", "license", "licence")
 
