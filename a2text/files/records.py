@@ -2,10 +2,12 @@
 
 import itertools
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from a2text.errors import InputError, listing
+from a2text.files.paths import as_list
 from a2text.files.source import TextSource
 from a2text.files.table import OPENING_ROWS, Expected, Row, Table, distinct_names, name_key
 
@@ -13,12 +15,21 @@ Records = Iterator[tuple[int, dict[str, Any]]]
 
 # The keys under which exports and web services put their rows.
 _WRAPPERS = ("data", "rows", "records", "items", "results", "examples")
+# The keys of a page from X's API. "__twarc" is added by the usual tool for collecting them.
+_PAGE_KEYS = {"data", "includes", "meta", "errors", "__twarc"}
+# Each file of X's archive is JSON behind an assignment.
+_ARCHIVE = re.compile(r"\s*window\.YTD\.[\w.]+ *=")
+_JSON_OPENING = re.compile(r'\[? *\{? *$|\[? *\{ *"[^"]*" *:.*[,\[\]{}]$|\[ *".*"\]$')
 
 
-def opens_with_record(source: TextSource) -> bool:
-    """Whether the first line is a JSON object, as in JSON Lines."""
+def opens_as_json(line: str) -> bool:
+    """Whether ``line``, the first of a file, can only be the start of JSON."""
+    return bool(line and (_JSON_OPENING.match(line) or _ARCHIVE.match(line))) or _is_record(line)
+
+
+def _is_record(line: str) -> bool:
     try:
-        return isinstance(json.loads(next(filter(str.strip, source.survey()), "")), dict)
+        return isinstance(json.loads(line), dict)
     except (ValueError, RecursionError):
         return False
 
@@ -28,17 +39,46 @@ def read_json(source: TextSource, by_line: bool, expected: Expected) -> Table:
     opening = list(itertools.islice(filter(str.strip, source.survey()), 2))
     if not opening:
         raise InputError(f"{source.name} is empty.")
+    if archive := _ARCHIVE.match(opening[0]):
+        return _read_archive(source, archive[0].strip())
     by_line = by_line and opening[0].strip() not in ("[", "{") and opening[0].lstrip()[0] != "["
-    if by_line or (len(opening) > 1 and opens_with_record(source)):
+    if by_line or (len(opening) > 1 and _is_record(opening[0])):
         return _table(
             source.name,
             _line_records(source.survey(), source.name),
             lambda: _line_records(source.lines(), source.name),
         )
     document = _decode("".join(source.lines()), source.name, 1)
-    items = _items(document, expected, source.name)
-    records = [(n, _record(item, source.name, n)) for n, item in enumerate(items, 1)]
-    return _table(source.name, iter(records), lambda: iter(records))
+    items = [document] if _is_page(document) else _items(document, expected, source.name)
+    keys = document if isinstance(document, dict) else {}
+    root = next((key for key in keys if items in (keys[key], [keys[key]])), "")
+    return _items_table(source.name, items, root)
+
+
+def _items_table(name: str, items: list[Any], root: str) -> Table:
+    records = [(number, _record(item, name, number)) for number, item in enumerate(items, 1)]
+    return _table(name, iter(records), lambda: iter(records), root)
+
+
+def _read_archive(source: TextSource, assignment: str) -> Table:
+    """A file of X's archive, which has each row under one key, such as "tweet"."""
+    text = "".join(source.lines()).replace(assignment, "", 1).rstrip().removesuffix(";")
+    items = as_list(_decode(text, source.name, 1))
+    keys = {key for item in items if isinstance(item, dict) for key in item}
+    root = keys.pop() if len(keys) == 1 else ""
+    rows = [item.get(root, item) if isinstance(item, dict) else item for item in items]
+    return _items_table(source.name, rows, root)
+
+
+def _is_page(item: Any) -> bool:
+    is_alike = isinstance(item, dict) and bool(item) and item.keys() <= _PAGE_KEYS
+    rows = item.get("data", []) if is_alike else None
+    return isinstance(rows, list) and all(isinstance(row, dict) for row in rows)
+
+
+def _page_rows(pages: Records) -> Records:
+    rows = (page.get("data", []) if _is_page(page) else [page] for _, page in pages)
+    return enumerate(itertools.chain.from_iterable(rows), 1)
 
 
 def _decode(text: str, name: str, line: int) -> Any:
@@ -116,9 +156,12 @@ def _under_columns(columns: list[Any], rows: list[Any], name: str) -> list[Any]:
     return [dict(zip(titles, row, strict=True)) if isinstance(row, list) else row for row in rows]
 
 
-def _table(name: str, survey: Records, records: Callable[[], Records]) -> Table:
+def _table(name: str, survey: Records, records: Callable[[], Records], root: str = "") -> Table:
     columns: dict[str, None] = {}
     opening = list(itertools.islice(survey, OPENING_ROWS))
+    if not root and opening and all(_is_page(record) for _, record in opening):
+        survey = _page_rows(itertools.chain(opening, survey))
+        return _table(name, survey, lambda: _page_rows(records()), "data")
     for _, record in itertools.chain(opening, survey):
         columns.update(dict.fromkeys(record))
     if not columns:
@@ -134,4 +177,4 @@ def _table(name: str, survey: Records, records: Callable[[], Records]) -> Table:
             yield number, [record.get(column) for column in columns]
 
     cells = [[record.get(column) for column in columns] for _, record in opening]
-    return Table(name, list(columns), rows, opening=cells)
+    return Table(name, list(columns), rows, opening=cells, root=root)

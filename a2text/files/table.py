@@ -61,6 +61,8 @@ class Table:
     skipped: SkippedRows = field(default_factory=SkippedRows)
     # What the reader could not be sure of.
     doubts: Sequence[str] = ()
+    # The key that the file has its rows under, with which a path may start.
+    root: str = ""
 
     @property
     def is_numbered(self) -> bool:
