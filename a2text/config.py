@@ -40,6 +40,9 @@ def read_config(path: str | os.PathLike[str]) -> Options:
         found = tomllib.loads(file.read_text("utf-8-sig"))
     except ValueError as error:
         raise InputError(f"{path} is not TOML: {error}.") from None
+    # Any other table holds a member's options.
+    if isinstance(found.get("where"), dict):
+        found["where"] = list(Columns(where=_dotted(found["where"])).where)
     tables = {key: found.pop(key) for key in list(found) if isinstance(found[key], dict)}
     options = {"configured": flat_options(tables.pop("set", {})) | flat_options(tables)}
     for word, value in found.items():
@@ -56,6 +59,19 @@ def read_config(path: str | os.PathLike[str]) -> Options:
             raise InputError(f"{path}: {word} must be one string, in quotes; got {value!r}.")
         options[key] = value
     return options
+
+
+def _dotted(table: Options) -> Options:
+    """TOML reads the key ``meta.lang`` as one table in another."""
+    flat: Options = {}
+    for key, value in table.items():
+        inner = (
+            {f".{k}": v for k, v in _dotted(value).items()}
+            if isinstance(value, dict)
+            else {"": value}
+        )
+        flat |= {key + rest: one for rest, one in inner.items()}
+    return flat
 
 
 def with_config(given: Mapping[str, Any]) -> Options:

@@ -13,7 +13,7 @@ from a2text.text.roles import CONTEXT
 from a2text.version import __version__
 
 _DATA = "a file, or a corpus such as headlines or reddit:test"
-_OF_ANY_FILE = ("text", *CONTEXT, "features", "encoding")
+_OF_ANY_FILE = ("text", *CONTEXT, "features", "encoding", "where")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -49,7 +49,9 @@ def _add_parameters(parser: Any, title: str, parameters: dict[str, Parameter]) -
 
 def _add_reading(parser: argparse.ArgumentParser, labelled: bool = True) -> None:
     wanted = {k: v for k, v in parameters_of(Columns).items() if labelled or k in _OF_ANY_FILE}
-    _add_parameters(parser, "reading (a column is a name, or a number counting from 1)", wanted)
+    _add_parameters(
+        parser, "reading (a column is a name, a number from 1, or a dotted path)", wanted
+    )
 
 
 def _add_overwrite(parser: argparse.ArgumentParser) -> None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from a2text.errors import InputError, listing, several, suggestion
+from a2text.files.paths import as_list, nested_paths
 from a2text.files.table import Expected, Table, name_key
 from a2text.parameters import documented, parameter
 from a2text.text.roles import CONTEXT, feature_role, feature_roles
@@ -39,12 +40,13 @@ def _column(meaning: str) -> Any:
 @documented
 @dataclass(frozen=True)
 class Columns:
-    """How to read a file. A column is given by its name, or by its number counting from 1.
+    """How to read a file. A column is given by its name, its number from 1, or a dotted path.
 
     Args:
         {parameters}
 
     >>> Columns(text="body", labels="ironic")
+    >>> Columns(text="data.text", where={"answer": "accept"})
     """
 
     text: str | Sequence[str] | None = parameter(
@@ -92,6 +94,12 @@ class Columns:
         repeats="adds",
     )
     multiclass: bool = parameter(False, "Learn each of the label's values as an exclusive class.")
+    where: str | Sequence[str] | Mapping[str, Any] = parameter(
+        (),
+        "Read only the rows with this value. Values of one column are alternatives.",
+        "COL=VALUE",
+        repeats="adds",
+    )
 
     def __post_init__(self) -> None:
         texts = tuple(map(str, several(self.text)))
@@ -100,6 +108,7 @@ class Columns:
             "labels": tuple(map(str, several(self.labels))),
             "features": tuple(map(str, several(self.features))),
             "multiclass": bool(self.multiclass),
+            "where": _spell_conditions(self.where),
         }
         if self.multiclass and (len(plain["labels"]) > 1 or self._names_sides()):
             raise InputError("--multiclass takes one --label, and no --positive or --negative.")
@@ -123,6 +132,18 @@ class Columns:
             role: getattr(self, role) for role in OF_ROWS if getattr(self, role)
         }
 
+    def conditions(self) -> dict[str, list[str]]:
+        """The values that ``where`` allows in each of its columns."""
+        found: dict[str, list[str]] = {}
+        for condition in self.where:
+            name, _, value = condition.partition("=")
+            found.setdefault(name.strip(), []).append(value)
+        return found
+
+    def names(self) -> list[str]:
+        """Every column that is given a role."""
+        return [*several(self.text), *self.labels, *self.features, *self.beside_text().values()]
+
     def over(self, own: "Columns") -> "Columns":
         """A corpus's ``own`` columns, except where these say otherwise."""
         given = {key: value for key, value in vars(self).items() if several(value)}
@@ -132,9 +153,7 @@ class Columns:
     def expected(self, remembered: Sequence[str] = (), text: Sequence[str] = ()) -> Expected:
         """What marks a header, with the names of a run's ``text`` and other ``remembered`` ones."""
         texts = _keys(*several(self.text), *text, *(name for tier in TEXT_NAMES for name in tier))
-        given = _keys(
-            *several(self.text), *self.labels, *self.features, *self.beside_text().values()
-        )
+        given = _keys(*self.names(), *self.conditions())
         labels = _keys(*(name for tier in LABEL_NAMES for name in tier))
         return Expected(texts | given | labels | _keys(*remembered), texts, given)
 
@@ -146,6 +165,17 @@ class Columns:
         return Expected(names, names - values, _keys(*self.labels))
 
 
+def _spell_conditions(where: Any) -> tuple[str, ...]:
+    if isinstance(where, Mapping):
+        where = [
+            f"{name}={one}" for name, values in where.items() for one in several(values) or [""]
+        ]
+    for condition in several(where):
+        if not isinstance(condition, str) or not re.match(r"[^=]*[^=!<>]=(?!=)", condition):
+            raise InputError(f"--where takes COL=VALUE, such as answer=accept; got {condition!r}.")
+    return several(where)
+
+
 def _keys(*names: str | None) -> frozenset[str]:
     return frozenset(name_key(name) for name in names if name and not name.isdigit())
 
@@ -154,7 +184,12 @@ def describe_columns(table: Table) -> str:
     numbered = [f"{number}={name!r}" for number, name in enumerate(table.columns, 1)]
     if table.is_numbered:
         return f"It has no header; its columns are numbered 1 to {len(table.columns)}."
-    return f"Its columns are {listing(numbered, 30)}."
+    # Each column has its own limit, so that one with a key for every annotator hides no other.
+    nested = (listing(nested_paths(table, index), 20) for index in range(len(table.columns)))
+    paths = "; ".join(filter(None, nested))
+    return f"Its columns are {listing(numbered, 30)}." + f" Its nested fields are {paths}." * bool(
+        paths
+    )
 
 
 def _key_before_suffix(name: str) -> str:
@@ -185,8 +220,9 @@ def find_column(table: Table, wanted: str) -> int | None:
 def require_column(table: Table, wanted: str) -> int:
     index = find_column(table, wanted)
     if index is None:
+        paths = (path for place in range(len(table.columns)) for path in nested_paths(table, place))
         raise InputError(
-            f"{table.name} has no column {wanted!r}.{suggestion(wanted, table.columns)} "
+            f"{table.name} has no column {wanted!r}.{suggestion(wanted, [*table.columns, *paths])} "
             f"{describe_columns(table)}"
         )
     return index
@@ -251,6 +287,13 @@ def input_columns(table: Table, columns: Columns, trained: Chosen) -> Indices:
             )
     if not found.get("text"):
         found["text"] = (_unnamed_text(table),)
+    for role, indices in found.items():
+        for index in indices if table.typed else ():
+            if any(isinstance(x, dict) for row in table.opening for x in as_list(row[index])):
+                raise InputError(
+                    f"Column {table.columns[index]!r} of {table.name} holds nested data: give "
+                    f"the path of the {role}. {describe_columns(table)}"
+                )
     return {
         role: found[role] for role in ("text", *CONTEXT, *feature_roles(found)) if found.get(role)
     }

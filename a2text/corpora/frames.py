@@ -12,6 +12,7 @@ from a2text.corpora.loading import corpus_from_table, require_given_values
 from a2text.corpora.sources import TrainingSchema
 from a2text.errors import InputError, listing
 from a2text.files.frames import as_frame, frame_table
+from a2text.files.paths import with_paths, with_roots
 from a2text.files.table import Table
 from a2text.text.roles import CONTEXT, feature_roles
 
@@ -31,7 +32,7 @@ def text_columns(table: Table, columns: Columns, trained: Chosen) -> Indices:
 
 def unread_columns(table: Table, indices: Indices) -> str | None:
     """A warning on the columns of ``table`` that are not among ``indices``."""
-    used = {index for places in indices.values() for index in places}
+    used = with_roots(table, {index for places in indices.values() for index in places})
     unread = [repr(name) for index, name in enumerate(table.columns) if index not in used]
     return f"No model reads these columns of {table.name}: {listing(unread)}." if unread else None
 
@@ -52,9 +53,11 @@ def corpus_from_frame(
     """
     frame, labels = as_frame(X, "X", "text"), as_frame(y, "y", "label")
     named: dict[str, Any] = {role: role for role in CONTEXT if role in frame} | columns.context()
+    table = with_paths(frame_table(frame, "X"), columns.names())
+    if len(table.columns) > frame.shape[1]:
+        frame = pd.DataFrame([row for _, row in table.rows()], columns=table.columns, dtype=object)
     if frame.shape[1] == 1:
         named = dict.fromkeys(("text", *CONTEXT))
-    table = frame_table(frame, "X")
     indices = text_columns(table, dataclasses.replace(columns, **named), {})
     if warning := unread_columns(table, indices):
         log.warning("%s", warning)
@@ -74,7 +77,9 @@ def corpus_from_frame(
     roles["labels"] = [next(places) for _ in labels.columns]
     for role, name in (("group", "groups"), ("weight", "sample_weight")):
         roles[role] = next(places) if name in parts else None
-    columns = dataclasses.replace(columns, **(named | roles))
+    if columns.where:
+        log.warning("Every row of X is read: where applies to load_corpus only.")
+    columns = dataclasses.replace(columns, where=(), **(named | roles))
     corpus = corpus_from_table(frame_table(pd.concat(parts.values(), axis=1), "X"), columns, schema)
     require_given_values([corpus], columns)
     return corpus

@@ -19,7 +19,9 @@ from a2text.corpora.columns import (
 )
 from a2text.corpora.label_values import SARCASTIC, is_plain, meaning, names_sarcasm, value_key
 from a2text.corpora.labels import Label, learn_label, with_class_numbers
+from a2text.corpora.votes import majority, read_votes
 from a2text.errors import listing, several
+from a2text.files.paths import parse_nested
 from a2text.files.table import Table, is_number, name_key
 
 log = logging.getLogger(__name__)
@@ -73,17 +75,53 @@ def read_labels(
     titles = {name: table.columns[place] for name, place in places.items()}
     if titles and (known[0].is_class if known else columns.multiclass):
         ((name, title),) = titles.items()
-        return _read_class_column(table, title, values[name], known)
+        cells = values[name]
+        if (votes := read_votes(table, title, cells)) is not None:
+            keyed = [(list(map(value_key, row)), row) for row in votes]
+            cells = [dict(zip(keys, row, strict=True)).get(majority(keys)) for keys, row in keyed]
+            _report_votes(table, title, votes, cells)
+        return _read_class_column(table, title, cells, known)
     labels = {label.name: label for label in known}
     targets = np.full((rows, len(labels or titles)), np.nan, np.float32)
     for position, name in enumerate(list(labels or titles)):
         if name in titles:
             own = labels.get(name)
-            label, targets[:, position] = _read_label(
+            label, targets[:, position] = _read_voted_label(
                 table, name, titles[name], values[name], columns, own
             )
             labels.setdefault(name, label)
     return list(labels.values()), targets
+
+
+def _read_voted_label(
+    table: Table, name: str, column: str, values: list[Any], columns: Columns, known: Label | None
+) -> tuple[Label, np.ndarray]:
+    """``_read_label`` of ``values`` that may be votes. Each goes to its side, and a side wins."""
+    votes = read_votes(table, column, values)
+    if votes is None:
+        return _read_label(table, name, column, values, columns, known)
+    label, sides = _read_label(
+        table, name, column, [v for row in votes for v in row], columns, known
+    )
+    # Lists that never repeat a value may be a row's tags, and those cannot outvote each other.
+    are_tags = all(len(set(map(value_key, row))) == len(row) for row in votes)
+    are_tags = are_tags and not any(isinstance(parse_nested(cell), dict) for cell in values)
+    by_row = np.split(sides, np.cumsum([len(row) for row in votes])[:-1])
+    counted = [row[~np.isnan(row)].tolist() for row in by_row]
+    winners = [majority(row, unanimous=are_tags) for row in counted]
+    _report_votes(table, column, counted, winners)
+    return label, np.array(winners, np.float32)
+
+
+def _report_votes(table: Table, column: str, votes: list[list[Any]], winners: list[Any]) -> None:
+    if any(len(row) > 1 for row in votes):
+        ties = sum(bool(row) and won is None for row, won in zip(votes, winners, strict=True))
+        log.log(
+            logging.WARNING if ties else logging.INFO,
+            "%s: label %r is the majority of each row's votes (%s in all); left out %s tied %s.",
+            *(table.name, column, f"{sum(map(len, votes)):,}", f"{ties:,}"),
+            "row" if ties == 1 else "rows",
+        )
 
 
 def _read_label(

@@ -20,6 +20,7 @@ from a2text.corpora.columns import (
     missing_column,
     require_column,
 )
+from a2text.corpora.conditions import check_rejections, select_rows
 from a2text.corpora.corpus import Corpus, merge_corpora
 from a2text.corpora.label_columns import UNNAMED, label_columns, read_labels
 from a2text.corpora.label_values import SARCASTIC, is_plain, value_key
@@ -27,6 +28,7 @@ from a2text.corpora.layouts import SCORED
 from a2text.corpora.sources import TrainingSchema, open_source, report_reading, with_label_file
 from a2text.errors import InputError, listing, several
 from a2text.files.frames import as_frame, frame_table
+from a2text.files.paths import with_paths, with_roots
 from a2text.files.table import Table
 
 log = logging.getLogger(__name__)
@@ -66,8 +68,14 @@ def load_corpus(
     opened = [_open(one, columns, schema, need_labels and not label_files) for one in sources]
     for place, path in enumerate(label_files):
         opened[place] = with_label_file(opened[place][0], path, columns), opened[place][1]
+    remembered = [*schema.names(), *schema.optional.values(), *schema.where] if schema else []
+    opened = [
+        (with_paths(table, [*own.names(), *own.conditions(), *remembered]), own)
+        for table, own in opened
+    ]
     tables = [table for table, _ in opened]
-    for name in (*columns.labels, *columns.features, *columns.beside_text().values()):
+    beside = columns.beside_text().values()
+    for name in (*columns.labels, *columns.features, *beside, *columns.conditions()):
         if all(find_column(table, name) is None for table in tables):
             require_column(tables[0], name)
     parts = [
@@ -120,7 +128,11 @@ def _present(table: Table, columns: Columns, schema: TrainingSchema | None) -> C
         r: None if find_column(table, n) is None else n for r, n in named.items()
     }
     features = [name for name in columns.features if find_column(table, name) is not None]
-    return dataclasses.replace(columns, labels=labels, features=features, **found)
+    where = {**(schema.where if schema else {}), **columns.conditions()}
+    for name in [name for name in where if find_column(table, name) is None]:
+        log.warning("%s has no column %r, so no row is left out by it.", table.name, name)
+        del where[name]
+    return dataclasses.replace(columns, labels=labels, features=features, where=where, **found)
 
 
 def corpus_from_table(
@@ -140,7 +152,7 @@ def corpus_from_table(
     if both := used & set(label_indices.values()):
         name = table.columns[both.pop()]
         raise InputError(f"Column {name!r} of {table.name} cannot be both an input and a label.")
-    rows = list(table.rows())
+    rows = list(select_rows(table, columns.conditions()).rows())
     chosen = chosen_names(table, indices)
     log.info("%s: %s.", table.name, describe_choice(chosen))
     report_reading(table)
@@ -150,6 +162,11 @@ def corpus_from_table(
     cells = [list(column) for column in zip(*(row for _, row in rows), strict=True)]
     has_text = inputs["text"] != ""
 
+    if label_indices:
+        named = {require_column(table, name) for name in columns.conditions()}
+        read = used | named | set(label_indices.values())
+        unread = {name: cells[i] for i, name in enumerate(table.columns) if i not in read}
+        check_rejections(table.name, unread, need_labels)
     values = {
         name: [cell if ok else None for cell, ok in zip(cells[index], has_text, strict=True)]
         for name, index in label_indices.items()
@@ -176,6 +193,9 @@ def corpus_from_table(
             table.name, given, origins["row"][usable].tolist()
         )
         usable &= origins["weight"].to_numpy() > 0
+    if label_indices:
+        # The audit would take the column that a path starts in for a giveaway.
+        used = with_roots(table, used)
     others = {name: cells[i] for i, name in enumerate(table.columns) if i not in used}
     if SCORED in others:
         origins["scored"] = others.pop(SCORED)

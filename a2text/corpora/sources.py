@@ -14,7 +14,7 @@ from a2text.corpora.labels import Label
 from a2text.errors import InputError, several
 from a2text.files.header import filled
 from a2text.files.reading import open_table
-from a2text.files.table import Row, Table, distinct_names
+from a2text.files.table import OPENING_ROWS, Row, Table, distinct_names
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +29,13 @@ class TrainingSchema:
     optional: Mapping[str, str] = dataclasses.field(default_factory=dict)
     # The split that a corpus's bare name stands for, if it has one.
     split: str = "test"
+    # The conditions on rows, which hold if a file has their columns.
+    where: Mapping[str, Sequence[str]] = dataclasses.field(default_factory=dict)
+
+    def names(self) -> list[str]:
+        """The columns of the inputs and the labels."""
+        inputs = [name for names in self.columns.values() for name in several(names)]
+        return inputs + [label.column for label in self.labels]
 
 
 def open_source(
@@ -42,9 +49,7 @@ def open_source(
     if sarc.is_official(source):
         return sarc.open_official(Path(source)), columns.over(sarc.COLUMNS)
     schema = schema or TrainingSchema({}, ())
-    remembered = [name for names in schema.columns.values() for name in several(names)]
-    remembered += [label.column for label in schema.labels]
-    expected = columns.expected(remembered, several(schema.columns.get("text")))
+    expected = columns.expected(schema.names(), several(schema.columns.get("text")))
     return open_table(
         source, expected, columns.encoding, expect_table or bool(columns.text)
     ), columns
@@ -74,6 +79,8 @@ def with_label_file(table: Table, path: str | os.PathLike[str], columns: Columns
         table,
         columns=distinct_names([*table.columns, *titles]),
         rows=lambda: ((number, cells + more) for (number, cells), (_, more) in pairs),
+        opening=[cells + more for (_, cells), (_, more) in pairs[:OPENING_ROWS]],
+        rereadable=True,
         typed=labels.typed,
         class_names=labels.class_names,
     )

@@ -11,9 +11,11 @@ from tqdm import tqdm
 
 from a2text.corpora.cells import read_inputs
 from a2text.corpora.columns import Columns, chosen_names, describe_choice, input_columns
+from a2text.corpora.conditions import select_rows
 from a2text.corpora.labels import answers, choices_of
 from a2text.corpora.sources import TrainingSchema, open_source, report_reading
 from a2text.errors import several
+from a2text.files.paths import with_paths
 from a2text.files.table import Row, Table
 from a2text.files.writing import write_rows
 from a2text.inference.run import Run
@@ -32,7 +34,9 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verb
 
     ``columns`` say how to read it, and ``verbatim`` leaves the apostrophes out of CSV.
     """
-    table, columns = open_source(source, columns, TrainingSchema(run.columns, run.labels), False)
+    whole, columns = open_source(source, columns, TrainingSchema(run.columns, run.labels), False)
+    paths = [*columns.names(), *TrainingSchema(run.columns, ()).names()]
+    table = select_rows(with_paths(whole, paths), columns.conditions())
     indices = input_columns(table, columns, run.columns)
     log.info("%s: %s.", table.name, describe_choice(chosen_names(table, indices)))
     if len(indices["text"]) < len(several(run.columns["text"])):
@@ -45,7 +49,7 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verb
 
     added = _added_columns(run)
     kept = []
-    for name in table.columns:
+    for name in whole.columns:
         while name in added or (name.startswith("input_") and name in kept):
             name = f"input_{name}"
         kept.append(name)
@@ -61,11 +65,11 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verb
                 tally.add(probability, inputs["text"])
                 found = _results(run, probability, inputs["text"])
                 for (_, cells), results in zip(chunk, found, strict=True):
-                    yield [*cells, *results]
+                    yield [*cells[: len(kept)], *results]
                 bar.update(len(chunk))
 
     with replacing_file(out) if out else nullcontext() as partial:
-        write_rows(partial, [*kept, *added], scored_rows(), table, [*added.values()], verbatim)
+        write_rows(partial, [*kept, *added], scored_rows(), whole, [*added.values()], verbatim)
     report_reading(table)
     if len(tally) >= _MIN_ROWS_FOR_SHARE:
         for name, found in tally.shares().items():

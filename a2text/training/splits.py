@@ -1,6 +1,7 @@
 """The rows of one training: those to train on, and any official dev and test splits."""
 
 import dataclasses
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -12,6 +13,8 @@ from a2text.corpora.loading import Source, load_corpus
 from a2text.corpora.sources import TrainingSchema
 from a2text.errors import InputError
 from a2text.parameters import from_options
+
+log = logging.getLogger(__name__)
 
 Data: TypeAlias = Corpus | Source | Sequence[Source]
 
@@ -34,6 +37,8 @@ class Splits:
         corpus = (
             data if isinstance(data, Corpus) else load_corpus(data, from_options(Columns, options))
         )
+        if Columns(where=options.get("where", ())).where not in ((), corpus.reading.get("where")):
+            log.warning("Every row of the Corpus is used: where applies as a table is read.")
         corpus = corpus.without_context() if options.get("no_context") else corpus
         found, reading = {}, dict(corpus.reading)
         for split in SPLITS:
@@ -60,6 +65,6 @@ def _read_like(corpus: Corpus, data: Data, label_file: Any, split: str) -> Corpu
         return data.labelled_as(corpus.labels)
     optional = {role: name for role in OF_ROWS if (name := corpus.reading.get(role))}
     columns = Columns(encoding=corpus.reading.get("encoding", "utf-8"), label_file=label_file)
-    return load_corpus(
-        data, columns, TrainingSchema(corpus.columns, corpus.labels, optional, split)
-    )
+    where = Columns(where=corpus.reading.get("where", ())).conditions()
+    schema = TrainingSchema(corpus.columns, corpus.labels, optional, split, where)
+    return load_corpus(data, columns, schema)
