@@ -1,11 +1,8 @@
 """Cells as the strings that models read."""
 
-import ast
 import datetime
-import json
 import numbers
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,6 +10,7 @@ import numpy as np
 
 from a2text.corpora.columns import Indices
 from a2text.errors import InputError
+from a2text.files.paths import parse_nested
 from a2text.files.table import Row, is_blank, is_number
 from a2text.text.patterns import MAX_TEXT_CHARACTERS, TURN_SEPARATOR
 
@@ -43,20 +41,10 @@ def cell_text(cell: Any) -> str:
 def thread_text(cell: Any) -> str:
     """A parent as one string. It may be a list of turns, oldest first, or such a list as text."""
     if isinstance(cell, str) and re.fullmatch(r"""\[(\s*['"].*['"]\s*)?\]""", cell, re.DOTALL):
-        cell = _parsed_list(cell)
+        cell = parse_nested(cell)
     if isinstance(cell, list | tuple):
         return TURN_SEPARATOR.join(filter(None, map(cell_text, cell)))
     return cell_text(cell)
-
-
-def _parsed_list(text: str) -> Any:
-    for parse in (json.loads, ast.literal_eval):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return parse(text)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-    return text
 
 
 def read_inputs(name: str, rows: Iterable[Row], indices: Indices) -> dict[str, list[str]]:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from a2text.corpora.columns import Columns
+from a2text.corpora.conditions import require_table
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import Source
 from a2text.errors import InputError, require_choice, several
@@ -82,6 +83,7 @@ def calibrate(
         log.info(
             "Keeping the run's earlier goal: %s %s.", earlier.goal, *several(earlier.wanted)[:1]
         )
+    require_table(columns, data, "data")
     run.folder.require_apart(out)
     require_run_folder(out, overwrite)
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from a2text.corpora.columns import Columns
+from a2text.corpora.conditions import require_table
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import Source
 from a2text.errors import InputError, require_choice
@@ -65,6 +66,7 @@ def compare(
     >>> print(compare(["runs/default", "runs/tuned"]).latex())
     """
     columns = columns or Columns()
+    require_table(columns, data, "data")
     if (columns.weight or columns.group) and (data is None or isinstance(data, Corpus)):
         raise InputError("--weight and --group name columns of a table. Give one with --data.")
     named = {name: [run, *map(Run, run.folder.other_seeds())] for name, run in _named(runs).items()}

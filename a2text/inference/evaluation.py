@@ -5,6 +5,7 @@ import logging
 import numpy as np
 
 from a2text.corpora.columns import Columns
+from a2text.corpora.conditions import require_table
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import Source, load_corpus
 from a2text.corpora.sources import TrainingSchema
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 def load_for(run: Run, data: Source | Corpus, columns: Columns | None = None) -> Corpus:
     """The labelled rows of ``data``, read as ``columns`` say, or else as ``run`` read its own."""
+    require_table(columns, data, "data")
     if isinstance(data, Corpus):
         return data.labelled_as(run.labels)
     return load_corpus(data, columns, TrainingSchema(run.columns, run.labels))

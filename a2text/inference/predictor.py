@@ -11,7 +11,9 @@ from a2text.corpora.cells import read_inputs
 from a2text.corpora.columns import Columns, describe_choice
 from a2text.corpora.familiarity import MIN_ROWS, unfamiliarity
 from a2text.corpora.frames import text_columns, unread_columns
+from a2text.corpora.sources import TrainingSchema
 from a2text.files.frames import as_frame, frame_table
+from a2text.files.paths import with_paths
 from a2text.runtime.forks import require_working_tensorflow
 from a2text.runtime.host import root_logger_kept
 from a2text.runtime.tensorflow_setup import import_tensorflow
@@ -86,6 +88,7 @@ class Predictor:
             return given
         table = frame_table(as_frame(given, "X", "text"), "X")
         trained = {role: role for role in self._columns} if by_role else self._columns
+        table = with_paths(table, TrainingSchema(trained, ()).names())
         indices = text_columns(table, Columns(), trained)
         self.note_missing_context(indices)
         self.warn(unread_columns(table, indices))

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from a2text.corpora.columns import Columns
+from a2text.corpora.conditions import require_table
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import load_corpus
 from a2text.corpora.sources import TrainingSchema
@@ -53,6 +54,7 @@ def distill(
         raise InputError(f"The run in {run.path} is a student already.")
     if run.record.kind is Kind.READY and unlabelled is None:
         raise InputError("The ready model has no rows of its own: give it texts with --unlabelled.")
+    require_table(columns, unlabelled, "unlabelled")
     run.folder.require_apart(out)
     with new_run(out, overwrite, [unlabelled]) as staging:
         corpus = run.folder.rows() if run.record.kind is Kind.STACK else None
