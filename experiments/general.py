@@ -100,7 +100,7 @@ class Trial:
         probability = expit(self.logits[pool] + logit(general_model.BASE_RATE))
         count = min(SUGGESTED, len(pool) - 1)
         ways = {
-            "suggested": pool[choose_rows(probability[:, None], count, draw)],
+            "suggested": pool[choose_rows(probability[:, None], count, draw)[0]],
             "random": random.permutation(pool)[:count],
         }
         found: Row = {f"AUC, {way}": self.probe_auc(rows) for way, rows in ways.items()}

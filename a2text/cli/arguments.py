@@ -115,9 +115,6 @@ def build_parser() -> argparse.ArgumentParser:
     predict = command("predict", "add a probability and a prediction to every row")
     predict.add_argument("file", metavar="FILE", help="a table or plain lines; - for stdin")
     predict.add_argument("--out", type=Path, metavar="FILE", help="default: CSV on stdout")
-    predict.add_argument(
-        "--verbatim", action="store_true", help="put no apostrophe before a formula in CSV"
-    )
     _add_overwrite(predict)
     _add_reading(predict, labelled=False)
 
@@ -140,6 +137,10 @@ def build_parser() -> argparse.ArgumentParser:
     suggest.add_argument("--out", type=Path, metavar="FILE", help="default: CSV on stdout")
     _add_overwrite(suggest)
     _add_reading(suggest, labelled=False)
+    for writer in (predict, suggest):
+        writer.add_argument(
+            "--verbatim", action="store_true", help="put no apostrophe before a formula in CSV"
+        )
 
     audit = command("audit", "look for copies, markers and other leaks", on_run=False)
     audit.add_argument("data", nargs="+", metavar="DATA", help=_DATA)

@@ -15,6 +15,8 @@ from a2text.text.roles import CONTEXT, feature_role, feature_roles
 
 # Columns about the rows, which no model reads.
 OF_ROWS = ("group", "weight")
+# What suggest calls its rows' weights, which are used without being named.
+SAMPLING_WEIGHT = "sampling_weight"
 
 # The usual names, and then names to fall back on.
 TEXT_NAMES = (

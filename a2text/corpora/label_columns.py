@@ -131,7 +131,7 @@ def _read_label(
 
     A run's ``known`` label reads them, unless ``columns`` say which values go to which side.
     """
-    where, names = f"Column {column!r} of {table.name}", table.class_names.get(column, ())
+    where, names = table.describe_column(column), table.class_names.get(column, ())
     sides = [several(columns.positive), several(columns.negative)]
     values = values if table.typed else _as_pandas_reads(values)
     shown, keys = values, [value_key(one) for one in names]
@@ -161,7 +161,7 @@ def _read_class_column(
 
     A run's ``known`` classes read them, if there are any.
     """
-    where, names = f"Column {column!r} of {table.name}", table.class_names.get(column, ())
+    where, names = table.describe_column(column), table.class_names.get(column, ())
     values = values if table.typed else _as_pandas_reads(values)
     if names:
         # Hugging Face gives -1 to a row with no label.
@@ -184,6 +184,9 @@ def _as_pandas_reads(values: list[Any]) -> list[Any]:
         typed: dict[Any, Any] = {text: truths[text.strip().lower()] for text in texts}
     elif all(is_number(text) and text.isascii() and "," not in text for text in texts):
         typed = dict(zip(texts, pd.to_numeric(texts).tolist(), strict=True))
+        # As numbers, 1.1 and 1.10 would be one class.
+        if len(set(map(value_key, typed.values()))) < len(set(map(value_key, texts))):
+            return values
     else:
         return values
     return [typed.get(value) for value in values]

@@ -71,10 +71,14 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verb
     with replacing_file(out) if out else nullcontext() as partial:
         write_rows(partial, [*kept, *added], scored_rows(), whole, [*added.values()], verbatim)
     report_reading(table)
-    if len(tally) >= _MIN_ROWS_FOR_SHARE:
-        for name, found in tally.shares().items():
-            share, low, high = (f"{value:.1%}" for value in found.values())
-            log.info("Estimated share of %s: %s (95%% interval %s to %s).", name, share, low, high)
+    if len(tally) < _MIN_ROWS_FOR_SHARE:
+        return
+    shares, doubt = tally.shares()
+    if doubt:
+        log.info("No share is estimated: %s.", doubt)
+    for name, found in () if doubt else shares.items():
+        share, low, high = (f"{value:.1%}" for value in found.values())
+        log.info("Estimated share of %s: %s (95%% interval %s to %s).", name, share, low, high)
 
 
 def _added_columns(run: Run) -> dict[str, type]:

@@ -75,7 +75,7 @@ def suggest(run: RunLike, data: Source, rows: int, columns: Columns | None = Non
     run.predictor.note_missing_context(pool.inputs)
     run.predictor.note_unfamiliar(pool.texts)
     chosen, weights = choose_rows(run.predictor.probabilities(pool.inputs), rows)
-    return _to_label(run, pool.take(chosen), weights.round(3))
+    return _to_label(run, pool.take(chosen), weights.round(2))
 
 
 def _to_label(run: Run, chosen: Corpus, weights: np.ndarray) -> pd.DataFrame:

@@ -11,6 +11,9 @@ import numpy as np
 import pytest
 
 import a2text
+from contextlib import closing
+from ensembles.cluster import ClusterWorkers
+from ensembles.jobs import Job
 
 
 @pytest.fixture
@@ -32,6 +35,15 @@ def cluster(tmp_path):
             for worker in workers:
                 worker.kill()
                 worker.wait()
+
+
+def test_a_deadline_that_has_passed_waits_for_no_worker():
+    local = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
+    with (
+        distributed.LocalCluster(n_workers=0, scheduler_port=0, **local) as scheduler,
+        closing(ClusterWorkers(scheduler.scheduler_address, int)) as workers,
+    ):
+        assert list(workers.run([Job(0, "job", int, ())], time.time() - 1)) == []
 
 
 @pytest.mark.slow

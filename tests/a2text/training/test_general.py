@@ -159,6 +159,6 @@ def test_suggestions_are_new_and_distinct_and_train_reads_them_back(small_run, t
 
 def test_most_suggestions_are_doubtful_rows():
     probability = np.random.default_rng(0).beta(1, 9, (2000, 1))
-    rows = choose_rows(probability, 100)
+    rows, _ = choose_rows(probability, 100)
     assert len(set(rows)) == 100
     assert np.median(probability[rows]) > 2 * np.median(probability)
