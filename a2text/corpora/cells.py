@@ -3,6 +3,7 @@
 import ast
 import datetime
 import json
+import logging
 import numbers
 import re
 import warnings
@@ -12,9 +13,13 @@ from typing import Any
 import numpy as np
 
 from a2text.corpora.columns import Indices
+from a2text.corpora.numbers import CONVENTIONS, number_text, read_number, settle_convention
 from a2text.errors import InputError
-from a2text.files.table import Row, is_blank, is_number
+from a2text.files.table import Row, is_blank
 from a2text.text.patterns import MAX_TEXT_CHARACTERS, TURN_SEPARATOR
+from a2text.text.roles import feature_roles
+
+log = logging.getLogger(__name__)
 
 # A spreadsheet turns a text such as "42" or "9:30" into one of these.
 _READ_AS_TEXT = (
@@ -22,6 +27,7 @@ _READ_AS_TEXT = (
     bytes,
     type(None),
     numbers.Number,
+    np.bool_,
     datetime.date,
     datetime.time,
     datetime.timedelta,
@@ -38,6 +44,11 @@ def cell_text(cell: Any) -> str:
     text = str(cell)
     # JSON can hold half of an emoji, which no encoder takes.
     return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def value_text(cell: Any) -> str:
+    """A feature or a weight as a string. A cell that is a number already keeps its value."""
+    return number_text(cell_text(cell)) if isinstance(cell, numbers.Number) else cell_text(cell)
 
 
 def thread_text(cell: Any) -> str:
@@ -65,11 +76,13 @@ def read_inputs(name: str, rows: Iterable[Row], indices: Indices) -> dict[str, l
     Any that is too long or is not text is refused. Several columns are joined by a space.
     """
 
+    readers = dict.fromkeys(feature_roles(indices), value_text) | {"parent": thread_text}
+
     def read(cell: Any, role: str, number: int) -> str:
         if not isinstance(cell, _READ_AS_TEXT) and not (role == "parent" and type(cell) is list):
             kind = "nested data" if isinstance(cell, dict | list) else f"a {type(cell).__name__}"
             raise InputError(f"{name}, row {number:,}: the {role} is {kind}, not text.")
-        return thread_text(cell) if role == "parent" else cell_text(cell)
+        return readers.get(role, cell_text)(cell)
 
     inputs: dict[str, list[str]] = {role: [] for role in indices}
     for number, cells in rows:
@@ -88,9 +101,11 @@ def read_inputs(name: str, rows: Iterable[Row], indices: Indices) -> dict[str, l
 
 def read_weights(where: str, cells: Sequence[Any], rows: Sequence[int]) -> np.ndarray:
     """The weights in ``cells``, which messages say are in these ``rows`` of ``where``."""
-    weights = np.array(
-        [float(str(cell).replace(",", ".")) if is_number(cell) else np.nan for cell in cells]
-    )
+    texts = [value_text(cell) for cell in cells]
+    written = {text for text, cell in zip(texts, cells, strict=True) if isinstance(cell, str)}
+    thousands = settle_convention(f"{where}, weights", written)
+    values = {text: read_number(text, thousands) for text in set(texts)}
+    weights = np.array([values[text] for text in texts], np.float64)
     for place in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1]:
         raise InputError(
             f"{where}, row {rows[place]:,}: a weight must be a number from 0 up; "
@@ -98,4 +113,7 @@ def read_weights(where: str, cells: Sequence[Any], rows: Sequence[int]) -> np.nd
         )
     if not weights.any():
         raise InputError(f"{where}: every weight is 0.")
+    if written:
+        span = f"from {weights.min():.10g} to {weights.max():.10g}"
+        log.info("%s: weights %s, read with %s.", where, span, CONVENTIONS[thousands])
     return weights
