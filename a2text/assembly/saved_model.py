@@ -1,5 +1,6 @@
 """One SavedModel from raw strings to probabilities, built from a record and named weights."""
 
+import dataclasses
 import posixpath
 from collections.abc import Callable, Mapping, Sequence
 
@@ -8,6 +9,7 @@ import tensorflow as tf
 
 from a2text.assembly.member_set import MemberSet
 from a2text.assembly.recorded import recorded_members
+from a2text.features.levels import unused_features
 from a2text.members.base import joint_scorer
 from a2text.members.fold import State
 from a2text.runtime.host import root_logger_kept
@@ -51,6 +53,17 @@ def build_model(
     makers = (pipeline.makers.get(name) for name in reads)
     root.modules = [maker for maker in makers if isinstance(maker, tf.Module)]
     return _saved(root, record, stack_logits, member_logits)
+
+
+def with_unused_features(record: RunRecord, states: Mapping[str, Sequence[State]]) -> RunRecord:
+    """``record``, naming the features that none of the served ``states`` reads."""
+    stack = record.stack
+    # A member of the user's own may read any.
+    if any(record.members[name].kind is None for name in stack.served):
+        return record
+    served = [states[name][i] for name, folds in stack.served_folds.items() for i in folds]
+    unused = unused_features(record.data.columns, served)
+    return dataclasses.replace(record, stack=dataclasses.replace(stack, unused_features=unused))
 
 
 def with_built_model(run: RunFolder) -> Files:

@@ -1,12 +1,13 @@
 """Features beside the text as levels: ranges of numbers, and the commoner categories."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
 import tensorflow as tf
 
 from a2text.corpora.corpus import Corpus
+from a2text.corpora.features import MIN_CATEGORY_ROWS, MOST_CATEGORIES
 from a2text.features.chi_squared import feature_tests, signal_table
 from a2text.text.fields import Fields
 from a2text.text.roles import feature_roles
@@ -20,7 +21,6 @@ FEATURE_FIELDS = ("feature_numbers", "feature_keys")
 CHOSEN = "features"
 
 _ROWS_PER_RANGE, _RANGES, _MOST_DISTINCT = 100, (4, 20), 12
-_MIN_ROWS, _MOST_CATEGORIES = 5, 200
 
 
 def fit_levels(fields: Fields) -> Arrays:
@@ -28,8 +28,7 @@ def fit_levels(fields: Fields) -> Arrays:
     numbers, keys = (np.asarray(fields[name]) for name in FEATURE_FIELDS)
     state: Arrays = {CHOSEN: np.arange(keys.shape[1] - 1)}
     for place in state[CHOSEN]:
-        reading = np.isfinite(numbers[:, place]).sum(0).argmax()
-        values = numbers[:, place, reading]
+        values = numbers[:, place]
         known, distinct = values[np.isfinite(values)], np.unique(values[np.isfinite(values)])
         tops = distinct[:-1]
         if len(distinct) > _MOST_DISTINCT:
@@ -37,10 +36,9 @@ def fit_levels(fields: Fields) -> Arrays:
             tops = np.intersect1d(
                 tops, np.quantile(known, np.arange(ranges) / ranges, method="lower")
             )
-        state[f"feature_{place}_reading"] = np.array(reading)
         state[f"feature_{place}_edges"] = (tops + distinct[np.searchsorted(distinct, tops) + 1]) / 2
         others = keys[~np.isfinite(values), place]
-        state[f"feature_{place}_keys"] = most_frequent(others, _MIN_ROWS, _MOST_CATEGORIES)
+        state[f"feature_{place}_keys"] = most_frequent(others, MIN_CATEGORY_ROWS, MOST_CATEGORIES)
     return state
 
 
@@ -52,14 +50,14 @@ def level_reader(state: Arrays) -> Callable[[Fields], list[tf.Tensor]]:
 
     def level(fields: Fields, place: int) -> tf.Tensor:
         edges = state[f"feature_{place}_edges"]
-        numbers = tf.convert_to_tensor(
-            fields["feature_numbers"][:, place, int(state[f"feature_{place}_reading"])]
-        )
+        numbers = tf.convert_to_tensor(fields["feature_numbers"][:, place])
         category = vocabularies[place].positions(
             tf.convert_to_tensor(fields["feature_keys"][:, place])
         )
         above = tf.math.count_nonzero(numbers[:, None] > edges, 1, dtype=tf.int32)
-        return tf.where(tf.math.is_finite(numbers), above, len(edges) + 1 + category)
+        # The folds of earlier formats have such cells as "True" among their categories.
+        is_number = tf.math.is_finite(numbers) & (category == vocabularies[place].size)
+        return tf.where(is_number, above, len(edges) + 1 + category)
 
     return lambda fields: [level(fields, place) for place in vocabularies]
 
@@ -107,6 +105,12 @@ def feature_vectoriser(state: Arrays) -> Callable[[Fields], tf.Tensor]:
         return tf.concat([zero, *map(tf.gather, codes, read(fields))], 1)
 
     return vectorise
+
+
+def unused_features(roles: Iterable[str], states: Iterable[Arrays]) -> list[str]:
+    """The features among ``roles`` that none of the ``states`` chose."""
+    used = {place for state in states for place in state.get(CHOSEN, ())}
+    return [role for place, role in enumerate(feature_roles(roles)) if place not in used]
 
 
 def feature_table(corpus: Corpus, fields: Fields, states: Sequence[Arrays]) -> pd.DataFrame:

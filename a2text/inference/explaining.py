@@ -7,6 +7,7 @@ import numpy as np
 
 from a2text.corpora.cells import read_inputs
 from a2text.errors import InputError, require_choice
+from a2text.inference.predictor import SERVING
 from a2text.inference.run import Run, RunLike, as_run
 from a2text.report.explanation import Explanation
 from a2text.text.roles import CONTEXT, feature_roles
@@ -60,9 +61,9 @@ def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -
     changes = [{}, *({"text": text} for text in shorter)]
     features = {name: role for name, role in features.items() if role in row}
     changes += [{role: _UNSEEN} for role in features.values()]
-    probability = run.predictor.probabilities(
-        {role: [one.get(role, v[0]) for one in changes] for role, v in row.items()}
-    )
+    probability = run.predictor.score(
+        SERVING, {role: [one.get(role, v[0]) for one in changes] for role, v in row.items()}
+    )["probability"]
     odds, decision = LABELS.unlink(probability), run.decide(probability)[0]
     members, signals = run.member_probabilities(row), _fired_signals(run, row["text"][0])
     found = {}

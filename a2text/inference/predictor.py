@@ -11,6 +11,13 @@ from a2text.corpora.cells import read_inputs
 from a2text.corpora.columns import Columns, describe_choice
 from a2text.corpora.familiarity import MIN_ROWS, unfamiliarity
 from a2text.corpora.frames import text_columns, unread_columns
+from a2text.corpora.numbers import (
+    CONVENTIONS,
+    is_ambiguous,
+    number_text,
+    read_number,
+    shown_convention,
+)
 from a2text.files.frames import as_frame, frame_table
 from a2text.runtime.forks import require_working_tensorflow
 from a2text.runtime.host import root_logger_kept
@@ -23,6 +30,8 @@ from a2text.text.roles import CONTEXT, Inputs
 log = logging.getLogger(__name__)
 
 SERVING, MEMBERS = SIGNATURES = ("serving_default", "members")
+# Those that count rows differ each time, and must not fill a server's log.
+_MOST_WARNINGS = 100
 
 
 class Predictor:
@@ -55,6 +64,33 @@ class Predictor:
 
     def call(self, signature: str, inputs: Inputs) -> dict[str, np.ndarray]:
         """The outputs of one ``signature`` of the export for ``inputs``. Absent roles are blank."""
+        return self.score(signature, self.read_features(inputs))
+
+    def read_features(self, inputs: Inputs) -> Inputs:
+        """``inputs`` as the export must be given them, with a notice of values that it cannot use.
+
+        A column that shows how its numbers are written is read that way, and not as in training.
+        """
+        inputs = dict(inputs)
+        for role, reading in self._record.data.features.items():
+            cells, name = inputs.get(role, ()), f"Feature {self._columns[role]!r}"
+            unsure = [cell for cell in set(cells) if is_ambiguous(cell)]
+            own = shown_convention(cells) if unsure else None
+            if own is not None and any(
+                read_number(cell, own) != read_number(cell, reading.thousands) for cell in unsure
+            ):
+                self.warn(f"{name} is read with {CONVENTIONS[own]}, unlike in training.")
+                plain = {cell: number_text(read_number(cell, own)) for cell in unsure}
+                inputs[role] = [plain.get(cell, cell) for cell in cells]
+            if role not in self._record.stack.unused_features and (n := reading.unknown(cells)):
+                self.warn(
+                    f"{name}: the model learned nothing about the values "
+                    f"in {n:,} of {len(cells):,} rows. Training read {reading.describe()}."
+                )
+        return inputs
+
+    def score(self, signature: str, inputs: Inputs) -> dict[str, np.ndarray]:
+        """The same as ``call``, for ``inputs`` that have been through ``read_features``."""
         require_working_tensorflow()
         record, rows = self._record, len(inputs["text"])
         outputs = ["probability"] if signature == SERVING else record.stack.served
@@ -104,7 +140,7 @@ class Predictor:
 
     def warn(self, message: str | None) -> None:
         """Log any ``message``, but once only, since a server may meet its cause again and again."""
-        if message and message not in self._warnings:
+        if message and message not in self._warnings and len(self._warnings) < _MOST_WARNINGS:
             self._warnings.add(message)
             log.warning("%s", message)
 

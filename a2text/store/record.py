@@ -9,10 +9,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from a2text.corpora.features import FeatureReading
 from a2text.corpora.labels import Label, task_of
 from a2text.pretrained.names import Origin
 from a2text.store.layout import Json
 from a2text.text import options
+from a2text.text.roles import feature_roles
 from a2text.version import __version__
 from ensembles.combining import Combiner
 from ensembles.metrics import Scores, each_label
@@ -39,6 +41,8 @@ class Data:
     columns: dict[str, Any]
     labels: list[Label]
     profiles: list[Json] = field(default_factory=list)
+    # By role. Earlier formats have none.
+    features: dict[str, FeatureReading] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -155,6 +159,7 @@ class StackRecord:
         calibration: What is applied after them.
         served_folds: Which of each served member's states the export averages.
         checksums: The SHA-256 of each of the run's results.
+        unused_features: The roles of the features that no served member reads.
     """
 
     members: list[str]
@@ -163,6 +168,7 @@ class StackRecord:
     calibration: Calibration
     served_folds: dict[str, list[int]] = field(default_factory=dict)
     checksums: dict[str, str | None] = field(default_factory=dict)
+    unused_features: list[str] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -248,6 +254,18 @@ class RunRecord:
     def base_rates(self) -> np.ndarray:
         """The share of positives that each label's probabilities assume."""
         return np.array(self.stack.calibration.base_rates)
+
+    def describe_features(self) -> list[str]:
+        """A sentence for each feature: its column, its input, how it was read and if it is used."""
+        lines = []
+        for role in feature_roles(self.data.columns):
+            line = f"Feature {self.data.columns[role]!r} is the input {role}."
+            if reading := self.data.features.get(role):
+                line += f" Read: {reading.describe()}."
+            if role in self.stack.unused_features:
+                line += " Not used: no member of the model chose it."
+            lines.append(line)
+        return lines
 
     def as_origin(self, folder: object) -> tuple[Origin, ...]:
         """The origins of a model that learns from this run, which is in ``folder``."""

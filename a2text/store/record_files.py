@@ -115,6 +115,7 @@ def _export_description(record: RunRecord, names: Iterable[str]) -> bytes:
             "format_version": FORMAT_VERSION,
             "task": record.task.name,
             "labels": labels,
+            "columns": record.data.columns,
             "files": sorted({*names, CARD}),
         }
     )

@@ -8,7 +8,7 @@ import tensorflow as tf
 from a2text.text import patterns
 from a2text.text import tokens as token_ops
 from a2text.text.analysis import TextAnalysis
-from a2text.text.cells import cell_numbers, plain_cells
+from a2text.text.cells import cell_categories, cell_numbers, trimmed_cells
 from a2text.text.ngrams import count_ngrams
 from a2text.text.options import TextOptions
 from a2text.text.roles import feature_roles
@@ -42,15 +42,17 @@ class RowAnalysis(TextAnalysis):
     def _cells(self) -> tf.Tensor:
         """``[rows, features]``, and a blank column last, so that there is always one."""
         columns = [self._inputs[role] for role in feature_roles(self._inputs)]
-        return plain_cells(tf.stack([*columns, tf.zeros_like(self._texts)], 1))
+        return trimmed_cells(tf.stack([*columns, tf.zeros_like(self._texts)], 1))
 
     @cached_property
     def feature_numbers(self) -> tf.Tensor:
-        return cell_numbers(self._cells)
+        unusual = dict(self._options.thousands)
+        thousands = [unusual.get(role, ",") for role in feature_roles(self._inputs)]
+        return cell_numbers(self._cells, [*thousands, ""])
 
     @cached_property
     def feature_keys(self) -> tf.Tensor:
-        return hashed(self._cells)
+        return hashed(cell_categories(self._cells))
 
     @cached_property
     def _turns(self) -> tf.RaggedTensor:

@@ -199,6 +199,8 @@ class Plan:
             )
             kept = [*members.members, *earlier.metrics.get("stopped", ()), WORD_VECTORS]
             publish(place, results, kept, wanted.seeds[1:])
+            for line in read_record(place).describe_features():
+                log.info("%s", line)
 
 
 def _language_notice(members: "MemberSet") -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from a2text.corpora.cells import cell_text, thread_text
+from a2text.corpora.cells import cell_text, thread_text, value_text
 from a2text.inference.predictor import SERVING, SIGNATURES
 from a2text.text.roles import feature_roles
 
@@ -129,7 +129,7 @@ def _string(value: Any, role: str) -> str:
     is_feature = feature_roles([role]) and isinstance(value, int | float | None)
     if not (isinstance(value, str) or is_turns or is_feature):
         raise Refusal(400, f"Each value of {role!r} must be a string.")
-    return thread_text(value) if is_turns else cell_text(value)
+    return thread_text(value) if is_turns else value_text(value)
 
 
 def metadata(graph: bytes, name: str) -> dict[str, Any]:

@@ -26,7 +26,7 @@ _POLICY = "default-src 'none'; connect-src 'self'; style-src 'unsafe-inline'; im
 
 def application(run: Run, name: str) -> web.Application:
     """The server for ``run``, under the model's ``name``."""
-    batcher, roles = Batcher(run.predictor.call), list(run.columns)
+    batcher, roles = Batcher(run.predictor.score), list(run.columns)
     described = protocol.metadata(run.folder.files[f"{layout.MODEL}/{layout.GRAPH}"], name)
 
     def require_model(request: web.Request) -> None:
@@ -46,7 +46,9 @@ def application(run: Run, name: str) -> web.Application:
     async def predict(request: web.Request) -> web.Response:
         require_model(request)
         asked = Prediction.parse(await _body(request), roles)
-        return web.json_response(asked.answer(await batcher.score(asked.signature, asked.inputs)))
+        # Before requests are joined, so that none changes how another's numbers are read.
+        inputs = run.predictor.read_features(asked.inputs)
+        return web.json_response(asked.answer(await batcher.score(asked.signature, inputs)))
 
     async def explanation(request: web.Request) -> web.Response:
         given = protocol.json_object(await _body(request))
