@@ -266,11 +266,13 @@ class Settings(RemembersGiven):
         """How members read the text of ``corpus``. This reads any file of abusive words."""
         found = [] if corpus is None or self.keep_giveaways else corpus.giveaway_tags
         tags = tuple(sorted(tag["tag"] for tag in found))
+        features = {} if corpus is None else corpus.features
         return TextOptions(
             abusive_words(self.abusive_words),
             bool(self.drop_stop_words),
             tags,
             self.language_of(corpus),
+            tuple((role, one.thousands) for role, one in features.items() if one.thousands != ","),
         )
 
     def language_of(self, corpus: "Corpus | None") -> str:

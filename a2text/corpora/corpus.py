@@ -15,6 +15,7 @@ from a2text.corpora.classes import in_order, read_classes
 from a2text.corpora.columns import Columns, describe_choice
 from a2text.corpora.copies import WordSets, copy_groups, families, overlap, text_keys, word_sets
 from a2text.corpora.familiarity import profile
+from a2text.corpora.features import FeatureReading, feature_readings
 from a2text.corpora.labels import Label, task_of
 from a2text.corpora.language import detect_language
 from a2text.corpora.tags import giveaway_tags
@@ -193,6 +194,11 @@ class Corpus:
         return detect_language(self.texts)
 
     @cached_property
+    def features(self) -> dict[str, FeatureReading]:
+        """How each feature is read, by role."""
+        return feature_readings(self.inputs, self.columns)
+
+    @cached_property
     def families(self) -> np.ndarray:
         """A number that copies and near copies share, even in a family of any size."""
         return families(self.word_sets)
@@ -233,11 +239,15 @@ class Corpus:
             "rows": len(self),
             "columns": self.columns,
             "labels": list(self.labels),
-            "profiles": [
-                profile(self.texts[rows])
-                for rows in self.origins.groupby("source").indices.values()
-            ],
+            "features": self.features,
+            "profiles": self.profiles,
         }
+
+    @property
+    def profiles(self) -> list[dict[str, Any]]:
+        """What the texts of each source are like."""
+        sources = self.origins.groupby("source").indices
+        return [profile(self.texts[rows]) for rows in sources.values()]
 
     def digest(self) -> str:
         """A hash of all that training depends on, whatever format the rows came in."""

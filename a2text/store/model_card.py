@@ -26,6 +26,7 @@ def model_card(record: RunRecord) -> bytes:
     facts = [
         f"Task: {task.describe(len(data.labels))}.",
         f"Inputs, all strings: {', '.join(data.columns)}.",
+        *record.describe_features(),
         f"Language: {record.text.language}.",
         f"Labelled rows: {data.rows:,}. Sources: {len(data.sources)}.",
         f"Members: {', '.join(record.stack.served)}.",

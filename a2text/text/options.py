@@ -30,11 +30,14 @@ class TextOptions:
     removed_tags: tuple[str, ...] = ()
     # Only English is tagged with parts of speech.
     language: str = ENGLISH
+    # The role and thousands separator of each feature whose separator is not a comma.
+    thousands: tuple[tuple[str, str], ...] = ()
 
     def digest(self) -> str:
         """A hash of these options and of the pipeline's revision, which saved folds carry."""
         names = ("folded_words", "drop_stop_words", "removed_tags", "text_language")
-        described = dict(zip(names, astuple(self), strict=True))
+        described = dict(zip(names, astuple(self), strict=False))
+        described |= {"thousands": self.thousands} if self.thousands else {}
         return hashlib.sha256(json.dumps([REVISION, described]).encode()).hexdigest()
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from a2text.assembly.saved_model import build_model
+from a2text.assembly.saved_model import build_model, with_unused_features
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.inference.evaluation import evaluate
@@ -69,6 +69,8 @@ def run_results(
         stack=StackRecord.of(stack.combiners, folds, measured_base_rates(metrics["stack"])),
         metrics=metrics,
     )
+
+    record = with_unused_features(record, states)
 
     seen = sum(work.members.other_rows(names), Fingerprints.of(corpus.word_sets))
     files = row_files(stack.out_of_fold, corpus, seen) | work.members.start_files(names)

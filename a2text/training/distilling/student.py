@@ -19,7 +19,6 @@ from a2text.store.layout import Files, Json
 from a2text.store.record import Kind, RunRecord, SplitRecord, StackRecord
 from a2text.store.run_folder import RunFolder
 from a2text.text.fields import corpus_fields, score_rows
-from a2text.text.options import TextOptions
 from a2text.text.roles import Inputs
 from a2text.training.results import row_files
 from ensembles.calibration import choose_threshold
@@ -45,7 +44,7 @@ class Student:
             {self._name: kind},
             Settings(),
             rows,
-            text_options=TextOptions((), False, record.text.removed_tags, record.text.language),
+            text_options=dataclasses.replace(record.text, abusive_words=(), drop_stop_words=False),
             start_of=(lambda *_: recorded_start(teacher, pretrained[0])) if pretrained else None,
             task=record.task,
         )

@@ -100,4 +100,4 @@ def student_of_ready(run: Run, rows: Corpus, kind: str) -> Files:
     decision = run.decide(teachers := run.predictor.probabilities(held.inputs))
     held = dataclasses.replace(held, targets=decision.astype(np.float32), labels=tuple(run.labels))
     seen = sum(filter(None, [run.folder.fingerprints()]), Fingerprints.of(rows.word_sets))
-    return student.files(held, teachers, run.thresholds, seen, rows.description["profiles"])
+    return student.files(held, teachers, run.thresholds, seen, rows.profiles)
