@@ -63,8 +63,10 @@ def audit(corpus: Corpus, against: Corpus | None = None) -> Audit:
         "markers": {name: int(has.sum()) for name, has in marked.items() if has.any()},
         "labels": {
             name: _balance(target, corpus.copies, np.any(list(marked.values()), 0))
-            | _giveaways(np.where(corpus.distinct, target, np.nan)[sample], tokens, others)
-            for name, target in zip(corpus.label_names, corpus.targets.T, strict=True)
+            | _giveaways(tested[sample], tokens, others)
+            for name, target, tested in zip(
+                corpus.label_names, corpus.targets.T, corpus.tested_targets.T, strict=True
+            )
         },
     }
     if corpus.origins["source"].nunique() > 1:

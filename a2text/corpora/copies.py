@@ -169,3 +169,12 @@ def _near_pairs(words: Ragged) -> tuple[np.ndarray, np.ndarray]:
     sizes = words.lengths()
     near = shared >= MIN_SHARED_WORDS * (sizes[left] + sizes[right] - shared)
     return left[near], right[near]
+
+
+def counted_once(targets: np.ndarray, copies: np.ndarray, *more: np.ndarray) -> np.ndarray:
+    """``targets`` for a statistical test: unknown in each row that only repeats an earlier one.
+
+    A row repeats another if it has the same targets, number in ``copies``, and ``more`` values.
+    """
+    repeats = pd.DataFrame(np.column_stack([copies, targets, *more])).duplicated().to_numpy()
+    return np.where(repeats[:, None], np.nan, targets)

@@ -13,8 +13,17 @@ import pandas as pd
 
 from a2text.corpora.classes import in_order, read_classes
 from a2text.corpora.columns import Columns, describe_choice
-from a2text.corpora.copies import WordSets, copy_groups, families, overlap, text_keys, word_sets
+from a2text.corpora.copies import (
+    WordSets,
+    copy_groups,
+    counted_once,
+    families,
+    overlap,
+    text_keys,
+    word_sets,
+)
 from a2text.corpora.familiarity import profile
+from a2text.corpora.features import FeatureReading, feature_readings
 from a2text.corpora.labels import Label, task_of
 from a2text.corpora.language import detect_language
 from a2text.corpora.tags import giveaway_tags
@@ -182,15 +191,25 @@ class Corpus:
         return word_sets(self.texts)
 
     @cached_property
+    def tested_targets(self) -> np.ndarray:
+        """The targets for a statistical test of the texts, in which copies count once."""
+        return counted_once(self.targets, self.copies)
+
+    @cached_property
     def giveaway_tags(self) -> list[dict[str, Any]]:
         """The hashtags and bracketed tags that are all but confined to one class."""
         rows = ~self.is_dev
-        return giveaway_tags(self.texts[rows], self.targets[rows], self.task.exclusive)
+        return giveaway_tags(self.texts[rows], self.tested_targets[rows], self.task.exclusive)
 
     @cached_property
     def language(self) -> str:
         """The ISO 639 code of the language that its texts are in."""
         return detect_language(self.texts)
+
+    @cached_property
+    def features(self) -> dict[str, FeatureReading]:
+        """How each feature is read, by role."""
+        return feature_readings(self.inputs, self.columns)
 
     @cached_property
     def families(self) -> np.ndarray:
@@ -233,11 +252,15 @@ class Corpus:
             "rows": len(self),
             "columns": self.columns,
             "labels": list(self.labels),
-            "profiles": [
-                profile(self.texts[rows])
-                for rows in self.origins.groupby("source").indices.values()
-            ],
+            "features": self.features,
+            "profiles": self.profiles,
         }
+
+    @property
+    def profiles(self) -> list[dict[str, Any]]:
+        """What the texts of each source are like."""
+        sources = self.origins.groupby("source").indices
+        return [profile(self.texts[rows]) for rows in sources.values()]
 
     def digest(self) -> str:
         """A hash of all that training depends on, whatever format the rows came in."""

@@ -80,6 +80,11 @@ def corpus_from_frame(
     if columns.where:
         log.warning("Every row of X is read: where applies to load_corpus only.")
     columns = dataclasses.replace(columns, where=(), **(named | roles))
-    corpus = corpus_from_table(frame_table(pd.concat(parts.values(), axis=1), "X"), columns, schema)
+    of_y = {n: f"Column {n!r} of y" if labels.shape[1] > 1 else "y" for n in labels.columns}
+    whole = dataclasses.replace(
+        frame_table(pd.concat(parts.values(), axis=1), "X"),
+        arguments=of_y | {"a2text:sample_weight": "sample_weight"},
+    )
+    corpus = corpus_from_table(whole, columns, schema)
     require_given_values([corpus], columns)
     return corpus

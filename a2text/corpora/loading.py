@@ -12,6 +12,7 @@ import pandas as pd
 
 from a2text.corpora.cells import cell_text, read_inputs, read_weights
 from a2text.corpora.columns import (
+    SAMPLING_WEIGHT,
     Columns,
     chosen_names,
     describe_choice,
@@ -186,11 +187,14 @@ def corpus_from_table(
     usable = has_text & ~unlabelled
     if not usable.any():
         raise InputError(f"{table.name} has no row with both a text and a label.")
-    if columns.weight:
-        used.add(index := require_column(table, columns.weight))
+    is_suggested = label_indices and SAMPLING_WEIGHT in table.columns
+    if weight := columns.weight or (SAMPLING_WEIGHT if is_suggested else None):
+        used.add(index := require_column(table, weight))
         given = list(itertools.compress(cells[index], usable))
         origins.loc[usable, "weight"] = read_weights(
-            table.name, given, origins["row"][usable].tolist()
+            table.arguments.get(table.columns[index], table.name),
+            given,
+            origins["row"][usable].tolist(),
         )
         usable &= origins["weight"].to_numpy() > 0
     if label_indices:

@@ -28,7 +28,7 @@ def read_votes(table: Table, column: str, cells: Sequence[Any]) -> list[list[Any
         )
         if is_by_class or not all(isinstance(vote, Hashable) for vote in found):
             raise InputError(
-                f"Column {column!r} of {table.name} holds nested data, not labels or votes. "
+                f"{table.describe_column(column)} holds nested data, not labels or votes. "
                 f"Give the label's path with --label. {describe_columns(table)}"
             )
         votes.append([v if table.typed else str(v) for v in found if value_key(v)])

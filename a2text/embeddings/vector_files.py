@@ -65,7 +65,9 @@ def _open_vectors(file: io.BufferedReader) -> tuple[Iterator[RawVector], int, bo
     lines = filter(None, map(bytes.strip, iter(lambda: file.readline(_LONGEST_LINE), b"")))
     opening = next(lines, b"").removeprefix(b"\xef\xbb\xbf")
     ahead = file.peek(_LONGEST_LINE)[:_LONGEST_LINE]
-    first_lines = [line for line in ahead.split(b"\n", _LINES_JUDGED)[:_LINES_JUDGED] if line.strip()]
+    first_lines = [
+        line for line in ahead.split(b"\n", _LINES_JUDGED)[:_LINES_JUDGED] if line.strip()
+    ]
     if not (header := _HEADER.fullmatch(opening)):
         # An entry may be a phrase, or end in a number, so one line does not show the width.
         width = min(statistics.multimode(map(_numbers_ending, [opening, *first_lines])))

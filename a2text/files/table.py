@@ -63,6 +63,12 @@ class Table:
     doubts: Sequence[str] = ()
     # The key that the file has its rows under, with which a path may start.
     root: str = ""
+    # For a table that was put together in Python, the argument that some columns came from.
+    arguments: Mapping[str, str] = field(default_factory=dict)
+
+    def describe_column(self, column: str) -> str:
+        """What messages call the ``column`` with this name."""
+        return self.arguments.get(column) or f"Column {column!r} of {self.name}"
 
     @property
     def is_numbered(self) -> bool:

@@ -25,7 +25,9 @@ log = logging.getLogger(__name__)
 _EVEN_SHARE = 1 / 3
 
 
-def choose_rows(probability: np.ndarray, count: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+def choose_rows(
+    probability: np.ndarray, count: int, seed: int = 0
+) -> tuple[np.ndarray, np.ndarray]:
     """``count`` rows drawn with ``seed``, and the weights that make them a fair sample.
 
     A row is likelier, the nearer its ``probability`` is to a half. Taking just the most doubtful
@@ -98,4 +100,6 @@ def write_suggestions(frame: pd.DataFrame, out: Path | None, verbatim: bool) -> 
     """Write ``frame`` to ``out``, or as CSV to standard output. ``verbatim`` is as in predict."""
     table = frame_table(frame, "")
     with replacing_file(out) if out else nullcontext() as partial:
-        write_rows(partial, table.columns, (cells for _, cells in table.rows()), table, [], verbatim)
+        write_rows(
+            partial, table.columns, (cells for _, cells in table.rows()), table, [], verbatim
+        )

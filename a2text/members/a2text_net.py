@@ -55,9 +55,14 @@ class A2TextNet(WordMember):
 
     def adapt(self, fold: Fold) -> State:
         chosen = choose_signals(
-            fold.fields["signals"], fold.targets, self.false_discovery_rate, fold.task
+            fold.fields["signals"], fold.tested_targets(), self.false_discovery_rate, fold.task
         )
-        features = choose_features(fold.fields, fold.targets, fold.task, self.false_discovery_rate)
+        features = choose_features(
+            fold.fields,
+            fold.tested_targets(fold.fields["feature_keys"]),
+            fold.task,
+            self.false_discovery_rate,
+        )
         bags = (
             adapt_bags(_NGRAMS, fold.fields, fold.targets, fold.weights) if self.ngram_gain else {}
         )
@@ -107,7 +112,7 @@ class A2TextNet(WordMember):
 
     def tables(self, states: Sequence[State], rows: AnalysedCorpus) -> dict[str, pd.DataFrame]:
         corpus, fields, chosen = rows.corpus, rows.fields, [state["signals"] for state in states]
-        tests = signal_tests(fields["signals"], corpus.targets, corpus.task)
+        tests = signal_tests(fields["signals"], corpus.tested_targets, corpus.task)
         return {
             "signals": signal_table(tests, corpus.label_names, fields[SIGNAL_GLOSSARY], chosen),
             "features": feature_table(corpus, fields, states),

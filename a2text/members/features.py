@@ -32,7 +32,12 @@ class Features(NetworkMember):
     hidden_units: Annotated[int, "the width of the hidden layer", Search(8, 64)] = 32
 
     def adapt(self, fold: Fold) -> State:
-        return choose_features(fold.fields, fold.targets, fold.task, self.false_discovery_rate)
+        return choose_features(
+            fold.fields,
+            fold.tested_targets(fold.fields["feature_keys"]),
+            fold.task,
+            self.false_discovery_rate,
+        )
 
     def vectoriser(self, state: State) -> Vectoriser:
         vectorise = feature_vectoriser(state)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from a2text.corpora.copies import counted_once
 from a2text.networks.fitting import Labelled
 from a2text.text.fields import Fields, take
 from ensembles.folds import assign_folds
@@ -31,7 +32,7 @@ class Fold:
         weights: How much each row counts, with a mean of 1, or None if all count alike.
         task: The kind of task, which has the loss.
         dev: The rows of the dev split, if there is one. They may only decide when to stop.
-        distinct: Which rows are not copies of an earlier one, or None if all count.
+        copies: A number that the copies of a text share, or None if no row copies another.
     """
 
     fields: Fields
@@ -43,13 +44,13 @@ class Fold:
     weights: Weights = None
     task: Task = LABELS
     dev: "Fold | None" = None
-    distinct: np.ndarray | None = None
+    copies: np.ndarray | None = None
 
-    def tested_targets(self) -> np.ndarray:
-        """The targets for a statistical test, in which the copies of a row count once."""
-        if self.distinct is None:
-            return self.targets
-        return np.where(self.distinct[:, None], self.targets, np.nan)
+    def tested_targets(self, *more: np.ndarray) -> np.ndarray:
+        """The targets for a statistical test, where copies with the same ``more`` count once."""
+        return (
+            self.targets if self.copies is None else counted_once(self.targets, self.copies, *more)
+        )
 
     def prior(self) -> np.ndarray:
         """The logit of each label's base rate."""
@@ -67,7 +68,7 @@ class Fold:
             targets=self.targets[rows],
             groups=self.groups[rows],
             weights=weights_of(self.weights, rows),
-            distinct=None if self.distinct is None else self.distinct[rows],
+            copies=None if self.copies is None else self.copies[rows],
         )
 
     def split(self) -> tuple[np.ndarray, np.ndarray]:

@@ -5,13 +5,13 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import distributed
 import numpy as np
 import pytest
 
 import a2text
-from contextlib import closing
 from ensembles.cluster import ClusterWorkers
 from ensembles.jobs import Job
 
