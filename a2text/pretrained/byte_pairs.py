@@ -48,7 +48,9 @@ class BytePairs(Subwords):
         )
 
     def __call__(self, texts: tf.Tensor) -> tf.RaggedTensor:
-        words = split(tf.strings.regex_replace(self._prefix + texts, _WORD, rf"\0{_CUT}"), _CUT)
+        if self._prefix:
+            texts = tf.strings.regex_replace(texts, "^[^ ]", rf"{self._prefix}\0")
+        words = split(tf.strings.regex_replace(texts, _WORD, rf"\0{_CUT}"), _CUT)
         distinct, which = tf.unique(words.values)
         content = tf.io.decode_raw(tf.strings.reduce_join(distinct), tf.uint8)
         by_word = tf.RaggedTensor.from_row_lengths(

@@ -30,7 +30,7 @@ class SentencePieces(Subwords):
             model.pieces.add(piece=piece, score=score, type=kind)
         model.normalizer_spec.precompiled_charsmap = base64.b64decode(character_map)
         self._pieces = tensorflow_text.SentencepieceTokenizer(model.SerializeToString())
-        self._casing = casing
+        self.casing = casing
 
     def __call__(self, texts: tf.Tensor) -> tf.RaggedTensor:
-        return self._pieces.tokenize(self._casing(texts))
+        return self._pieces.tokenize(self.casing(texts))

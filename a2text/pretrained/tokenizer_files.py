@@ -7,10 +7,11 @@ from typing import Any
 
 import tensorflow as tf
 
+from a2text.pretrained.added_tokens import with_added_tokens
 from a2text.pretrained.byte_pairs import BytePairs
 from a2text.pretrained.sentence_pieces import SentencePieces
 from a2text.pretrained.tokenising import Casing, Subwords
-from a2text.pretrained.word_pieces import WordPieces
+from a2text.pretrained.word_pieces import MAX_WORD_CHARACTERS, WordPieces
 
 
 def read(folder: Path) -> Subwords:
@@ -24,13 +25,20 @@ def read(folder: Path) -> Subwords:
 
     options = record("tokenizer_config.json")
     if whole := record("tokenizer.json"):
-        return _from_tokenizers_file(whole, options)
-    if (folder / "vocab.txt").exists():
-        return _word_pieces(lines("vocab.txt"), {"lowercase": True}, options)
-    if (folder / "merges.txt").exists():
+        subwords = _from_tokenizers_file(whole, options)
+    elif (folder / "vocab.txt").exists():
+        subwords = _word_pieces(lines("vocab.txt"), {"lowercase": True}, options)
+    elif (folder / "merges.txt").exists():
         merges = [line for line in lines("merges.txt") if line and not line.startswith("#version")]
-        return BytePairs(record("vocab.json"), merges, " " * bool(options.get("add_prefix_space")))
-    raise ValueError("it has no tokenizer.json, vocab.txt or merges.txt")
+        prefix = " " * bool(options.get("add_prefix_space"))
+        subwords = BytePairs(record("vocab.json"), merges, prefix)
+    else:
+        raise ValueError("it has no tokenizer.json, vocab.txt or merges.txt")
+    # Transformers has kept them in three places. The later wins.
+    added = {index: {"content": one} for one, index in record("added_tokens.json").items()}
+    added |= {token["id"]: token for token in whole.get("added_tokens", ())}
+    added |= {int(i): token for i, token in options.get("added_tokens_decoder", {}).items()}
+    return with_added_tokens(subwords, [token | {"id": i} for i, token in added.items()])
 
 
 def _steps(stage: dict[str, Any] | None) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -47,7 +55,8 @@ def _from_tokenizers_file(whole: dict[str, Any], options: dict[str, Any]) -> Sub
     if isinstance(model["vocab"], list):
         character_map = steps.get("Precompiled", {}).get("precompiled_charsmap") or ""
         return SentencePieces(model["vocab"], model["unk_id"], character_map, casing)
-    vocabulary = model["vocab"] | {x["content"]: x["id"] for x in whole.get("added_tokens", ())}
+    markers = {x["content"]: x["id"] for x in whole.get("added_tokens", ()) if x.get("special")}
+    vocabulary = model["vocab"] | markers
     if "merges" in model:
         if "ByteLevel" not in steps or casing.lowercase:
             raise ValueError("its byte-pair tokenizer is not of RoBERTa's kind")
@@ -58,7 +67,7 @@ def _from_tokenizers_file(whole: dict[str, Any], options: dict[str, Any]) -> Sub
     by_id = {index: piece for piece, index in vocabulary.items()}
     pieces = [by_id.get(index, "") for index in range(max(by_id) + 1)]
     own = {"lowercase": casing.lowercase, "strip_accents": casing.strip_accents}
-    return _word_pieces(pieces, steps.get("BertNormalizer", own), options)
+    return _word_pieces(pieces, steps.get("BertNormalizer", own) | model, options)
 
 
 def _word_pieces(pieces: list[str], own: dict[str, Any], options: dict[str, Any]) -> WordPieces:
@@ -67,7 +76,8 @@ def _word_pieces(pieces: list[str], own: dict[str, Any], options: dict[str, Any]
     strip_accents = options.get("strip_accents", own.get("strip_accents"))
     casing = Casing(lowercase, lowercase if strip_accents is None else strip_accents)
     splits_chinese = options.get("tokenize_chinese_chars", own.get("handle_chinese_chars", True))
-    return WordPieces(pieces, casing, splits_chinese)
+    longest = own.get("max_input_chars_per_word", MAX_WORD_CHARACTERS)
+    return WordPieces(pieces, casing, splits_chinese, longest)
 
 
 def from_keras_hub(tokenizer: Any) -> Subwords:

@@ -22,7 +22,7 @@ _PUNCTUATION = r"[\pP!-/:-@\[-`{-~]"
 _CHINESE = (
     r"[\x{3400}-\x{4DBF}\x{4E00}-\x{9FFF}\x{F900}-\x{FAFF}\x{20000}-\x{2CEAF}\x{2F800}-\x{2FA1F}]"
 )
-_MAX_WORD_BYTES = 100
+MAX_WORD_CHARACTERS = 100
 
 
 def _respellings(vocabulary: set[str], lowercase: bool) -> dict[int, str]:
@@ -45,11 +45,20 @@ def _respellings(vocabulary: set[str], lowercase: bool) -> dict[int, str]:
 
 
 class WordPieces(Subwords):
-    """``pieces`` are the vocabulary in the order of its ids, and ``casing`` is how it folds."""
+    """``pieces`` are the vocabulary in the order of its ids, and ``casing`` is how it folds.
 
-    def __init__(self, pieces: Sequence[str], casing: Casing, splits_chinese: bool = True) -> None:
+    A word of over ``longest`` characters is unknown.
+    """
+
+    def __init__(
+        self,
+        pieces: Sequence[str],
+        casing: Casing,
+        splits_chinese: bool = True,
+        longest: int = MAX_WORD_CHARACTERS,
+    ) -> None:
         super().__init__({piece: index for index, piece in enumerate(pieces)})
-        self._casing = casing
+        self.casing, self._longest = casing, longest
         self._alone = f"{_PUNCTUATION}|{_CHINESE}" if splits_chinese else _PUNCTUATION
         table = _respellings(set(pieces), casing.lowercase)
         self._respelt = Vocabulary(np.array(sorted(table), np.int32))
@@ -59,7 +68,7 @@ class WordPieces(Subwords):
         distinct = [p if p and last[p] == i else f" {i}" for i, p in enumerate(pieces)]
         self._pieces = tensorflow_text.FastWordpieceTokenizer(
             distinct,
-            max_bytes_per_word=_MAX_WORD_BYTES,
+            max_bytes_per_word=4 * longest,
             token_out_type=tf.int32,
             no_pretokenization=True,
         )
@@ -71,7 +80,9 @@ class WordPieces(Subwords):
         spelt = tf.where(places < self._respelt.size, tf.gather(self._spellings, places), own)
         texts = tf.strings.unsorted_segment_join(spelt, codes.value_rowids(), codes.nrows())
         texts = tf.strings.regex_replace(tf.ensure_shape(texts, [None]), _UNPRINTED, "")
-        words = split(tf.strings.regex_replace(self._casing(texts), self._alone, r" \0 "))
-        ids = self._pieces.tokenize(words.values)
+        words = split(tf.strings.regex_replace(self.casing(texts), self._alone, r" \0 "))
+        # The op's own limit is in bytes. No piece is a space, so that is unknown.
+        fits = tf.strings.length(words.values, unit="UTF8_CHAR") <= self._longest
+        ids = self._pieces.tokenize(tf.where(fits, words.values, " "))
         splits = tf.gather(tf.cast(ids.row_splits, tf.int64), words.row_splits)
         return tf.RaggedTensor.from_row_splits(ids.values, splits, validate=False)

@@ -7,6 +7,7 @@ import pytest
 import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
+from tokenizers import AddedToken, Tokenizer, models, pre_tokenizers
 
 from a2text import InputError
 from a2text.pretrained import tokenizer_files
@@ -78,3 +79,39 @@ def test_a_model_that_cannot_be_read_is_refused_with_the_reason(change, reason, 
     (tmp_path / "config.json").write_text(json.dumps(config | change))
     with pytest.raises(InputError, match=reason):
         load_encoder(str(tmp_path))
+
+
+@pytest.mark.parametrize("longest", [100, 7])
+def test_a_words_limit_is_in_characters(longest, tmp_path):
+    pieces = ["[UNK]", "[CLS]", "[SEP]", "a", "##a", "ก", "##ก", "𐌰", "##𐌰"]
+    vocabulary = {piece: index for index, piece in enumerate(pieces)}
+    tokenizer = Tokenizer(models.WordPiece(vocabulary, max_input_chars_per_word=longest))
+    tokenizer.save(str(tmp_path / "tokenizer.json"))
+    texts = [letter * count for letter in "aก𐌰" for count in (longest, longest + 1)]
+    assert tokenizer_files.read(tmp_path)(tf.constant(texts)).to_list() == ids_of(tokenizer, texts)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "prefixed", "xlm-roberta"])
+def test_added_tokens_are_kept_whole(kind, tmp_path):
+    tokenizer = trained_tokenizer("roberta" if kind == "prefixed" else kind)
+    if kind == "prefixed":
+        tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
+    elif kind == "xlm-roberta":
+        steps = [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()]
+        tokenizer.pre_tokenizer = pre_tokenizers.Sequence(steps)
+    tokenizer.add_tokens(["/s", "/s/s", "🙄", "Yeah right", AddedToken("ag", single_word=True)])
+    tokenizer.add_special_tokens([AddedToken("<URL>", lstrip=True, rstrip=True)])
+    tokenizer.save(str(tmp_path / "tokenizer.json"))
+    texts = ["bag /s", "", "bag/s/s🙄🙄 dev", "Yeah right bag <URL> dev", "ag bag", "bag dev"]
+    texts += ["YEAH RIGHT <url>"] * (kind == "bert")
+    subwords = tf.function(tokenizer_files.read(tmp_path), [tf.TensorSpec([None], tf.string)])
+    assert subwords(texts).to_list() == ids_of(tokenizer, texts)
+    assert subwords([""]).to_list() == [[]]
+
+
+def test_added_tokens_are_read_beside_a_plain_vocabulary(tmp_path):
+    (tmp_path / "vocab.txt").write_text("[UNK]\n[CLS]\n[SEP]\n")
+    (tmp_path / "added_tokens.json").write_text('{"/s": 3}')
+    options = {"added_tokens_decoder": {"4": {"content": "@user"}}}
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(options))
+    assert tokenizer_files.read(tmp_path)(tf.constant(["@USER hi /s"])).to_list() == [[4, 0, 3]]
