@@ -4,6 +4,7 @@ import difflib
 import importlib.util
 import re
 from collections.abc import Iterable, Sequence
+from http.client import responses
 from typing import Any
 
 _OPTION = re.compile(r"(?<![\w'\"/.-])--([a-z]+(?:-[a-z]+)*)(?![a-z=-])")
@@ -44,6 +45,11 @@ class Unreachable(InputError):
     def __init__(self, reason: str, advice: str = "") -> None:
         super().__init__(f"{reason} {advice}".strip())
         self.reason = reason
+
+
+def describe_status(status: int) -> str:
+    """An HTTP ``status`` with its meaning, such as "429 Too Many Requests"."""
+    return f"{status} {responses.get(status, '')}".strip()
 
 
 def several(value: object) -> tuple[Any, ...]:

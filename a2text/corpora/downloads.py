@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from a2text.errors import InputError
+from a2text.errors import InputError, describe_status
 
 
 def _in_data_folder(path: str) -> Path | None:
@@ -35,6 +35,8 @@ class File:
             reason = (
                 "its checksum is wrong" if isinstance(error, ValueError) else type(error).__name__
             )
+            if (response := getattr(error, "response", None)) is not None:
+                reason = describe_status(response.status_code)
             raise InputError(
                 f"Could not download {self.url} ({reason}). Save it as {self.path} in a folder, "
                 "and set A2TEXT_DATA to that folder."

@@ -30,14 +30,21 @@ _DISTILBERT = (
 )
 
 
-def read_checkpoint(folder: Path, config: dict[str, Any]) -> Checkpoint:
-    """The encoder in ``folder``, under any task's head. ``config`` is its config.json."""
+def read_architecture(config: dict[str, Any]) -> Architecture:
+    """The design that a model's ``config`` describes. One that cannot be run is a ValueError."""
     is_distilled = config["model_type"] == "distilbert"
     activation = config.get("activation" if is_distilled else "hidden_act", "gelu")
     if activation not in ACTIVATIONS:
         raise ValueError(f"its activation, {activation}, is not one of {', '.join(ACTIVATIONS)}")
     if config.get("position_embedding_type", "absolute") != "absolute" or config.get("is_decoder"):
         raise ValueError("it has relative positions, or is a decoder")
+    heads = config["n_heads" if is_distilled else "num_attention_heads"]
+    return Architecture(heads, config.get("layer_norm_eps", 1e-12), activation)
+
+
+def read_checkpoint(folder: Path, config: dict[str, Any]) -> Checkpoint:
+    """The encoder in ``folder``, under any task's head. ``config`` is its config.json."""
+    is_distilled, architecture = config["model_type"] == "distilbert", read_architecture(config)
     arrays = _arrays(folder)
 
     def part(name: str) -> list[np.ndarray]:
@@ -55,12 +62,8 @@ def read_checkpoint(folder: Path, config: dict[str, Any]) -> Checkpoint:
     segments = np.zeros((2, tokens.shape[1]), np.float32)
     segments[:] = arrays.get("embeddings.token_type_embeddings.weight", segments)[:2]
     positions = arrays["embeddings.position_embeddings.weight"][first:]
-    heads = config["n_heads" if is_distilled else "num_attention_heads"]
-    return Checkpoint(
-        Architecture(heads, config.get("layer_norm_eps", 1e-12), activation),
-        [tokens, positions, segments, *part("embeddings.LayerNorm")],
-        layers,
-    )
+    embeddings = [tokens, positions, segments, *part("embeddings.LayerNorm")]
+    return Checkpoint(architecture, embeddings, layers)
 
 
 def _arrays(folder: Path) -> dict[str, np.ndarray]:
