@@ -2,8 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
+LOWEST := .venv-lowest
 
-.PHONY: install demo test test-slow test-experiments test-online lint
+.PHONY: install demo test test-slow test-experiments test-online test-lowest lint
 
 install: $(INSTALLED)
 
@@ -29,6 +30,16 @@ test-experiments: $(INSTALLED)
 
 test-online: $(INSTALLED)
 	$(BIN)/python -m pytest tests/online
+
+# Built afresh, since uv keeps any installed version that is within the bounds.
+test-lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet "uv>=0.12"
+	$(LOWEST)/bin/uv pip install --quiet --system-certs --python $(LOWEST)/bin/python \
+		--resolution lowest-direct --editable ".[serve]" "pytest>=9" "hypothesis>=6.140" \
+		"tokenizers>=0.22,<1"
+	$(LOWEST)/bin/python -m pytest --disable-warnings tests/a2text/inference/test_server.py \
+		tests/a2text/files/test_writing.py tests/a2text/pretrained/test_fetching.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
