@@ -114,12 +114,12 @@ def ready_start(file: ReadyFile) -> Start:
 def _changed_start(encoder: EncoderRecord, changes: Arrays, seen: Fingerprints) -> Start:
     try:
         return Start.public(encoder.name).changed(changes, seen, encoder.origins)
-    except Unreachable:
+    except Unreachable as error:
         name, _, revision = encoder.name.partition("@")
         raise Unreachable(
-            f"{encoder.origins[0].name} needs the encoder {name}, which is not in the Hugging Face "
-            "cache and could not be fetched. With a network, run this once, and copy that cache "
-            f"here if need be: hf download {name} --revision={revision or 'main'}"
+            f"{encoder.origins[0].name} needs an encoder. {error.reason} On a machine that can "
+            "fetch it, run this once, and copy its Hugging Face cache here: "
+            f"hf download {name} --revision={revision or 'main'}"
         ) from None
 
 

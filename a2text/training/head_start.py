@@ -71,6 +71,7 @@ def _tuned_start(settings: Settings, corpus: Corpus) -> Start | None:
         except Unreachable:
             if name:
                 raise
+            log.warning("Not starting from %s, whose encoder could not be fetched.", GENERAL)
             return None
     run = RunFolder.open(Path(name).resolve())
     member, seen = leading_member(run), run.fingerprints()
