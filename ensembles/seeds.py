@@ -1,33 +1,26 @@
 """Intervals and tests that count the choice of seed as well as the choice of rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import stats
 
-from ensembles.significance import Estimate, mean_estimate
+from ensembles.significance import Estimate, mean_estimate, paired_p
 
 
 @dataclass(frozen=True)
 class Uncertain:
-    """A ``value``, its standard ``error``, and that error's degrees of ``freedom``."""
+    """A ``value``, its 95% ``interval``, and the two-sided ``p`` against a value of zero."""
 
     value: float
-    error: float
-    freedom: float
+    interval: tuple[float, float]
+    p: float
 
     @property
     def margin(self) -> float:
-        """Half of the 95% interval."""
-        return float(stats.t.ppf(0.975, self.freedom) * self.error)
-
-    @property
-    def p(self) -> float:
-        """The two-sided p-value against a value of zero."""
-        if not self.error:
-            return float(not self.value)
-        return float(2 * stats.t.sf(abs(self.value) / self.error, self.freedom))
+        """The longer side of the interval."""
+        return max(abs(end - self.value) for end in self.interval)
 
 
 def over_seeds(seeds: Sequence[Estimate], groups: np.ndarray | None = None) -> Uncertain:
@@ -46,9 +39,11 @@ def difference(
     They are ``paired`` if they have the same seeds in the same order. A side with one seed is
     taken to vary as much as the other.
     """
-    if paired:
-        return over_seeds([a - b for a, b in zip(first, second, strict=True)], groups)
-    return _combined(mean_estimate(first) - mean_estimate(second), [first, second], groups)
+    means = mean_estimate(first), mean_estimate(second)
+    sides = [[a - b for a, b in zip(first, second, strict=True)]] if paired else [first, second]
+    found = _combined(means[0] - means[1], sides, groups)
+    # Seeds cannot make up for too few rows on which the models differ.
+    return replace(found, p=max(found.p, paired_p(*means, groups)))
 
 
 def _combined(
@@ -66,7 +61,10 @@ def _combined(
     variance = max(of_rows, 0.0) + sum(part for part, _ in parts)
     unsteadiness = sum(part**2 / freedom for part, freedom in parts)
     pooled = variance**2 / unsteadiness if unsteadiness else np.inf
-    return Uncertain(mean.value, float(np.sqrt(variance)), float(pooled))
+    error = np.sqrt(variance)
+    widened = error * stats.t.ppf(0.975, pooled) / stats.norm.ppf(0.975)
+    p = 2 * stats.t.sf(abs(mean.value) / error, pooled) if error else not mean.value
+    return Uncertain(mean.value, mean.interval(groups, widened), float(p))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -1,52 +1,99 @@
 """Intervals and paired tests, from each row's influence on a metric.
 
-For AUC this is DeLong's method. Influences are summed within groups, so that copies of one text
-do not count as independent evidence.
+For a plain share these are Clopper and Pearson's interval and McNemar's exact test. For AUC on many
+rows they approach DeLong's. Influences are summed within groups, so that copies of one text do not
+count as independent evidence.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import norm
+from scipy.special import betainc, betaincinv
 
-from ensembles.metrics import as_booleans, share_below
+from ensembles.metrics import RANKED, as_booleans, share_below
 from ensembles.weights import Weights, unit_weights, weights_of
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """A metric, with what its interval and its tests need.
+
+    Args:
+        value: The metric.
+        influence: How far each row moved it.
+        reach: How far each row could move it, were it judged otherwise.
+        least: Its lowest possible value: 0, or -1 for a difference. The highest is 1.
+    """
+
     value: float
     influence: np.ndarray
+    reach: np.ndarray
+    least: float = 0.0
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         """The difference between two models on the same rows."""
-        return Estimate(self.value - other.value, self.influence - other.influence)
+        reach = np.maximum(self.reach, other.reach)
+        return Estimate(self.value - other.value, self.influence - other.influence, reach, -1.0)
 
     def error(self, groups: np.ndarray | None = None) -> float:
-        sums = (
-            self.influence
-            if groups is None
-            else np.bincount(np.unique(groups, return_inverse=True)[1], self.influence)
-        )
-        return float(np.sqrt(sums @ sums))
+        """The standard error, where the rows that share one of the ``groups`` are one unit."""
+        return float(np.linalg.norm(_summed(self.influence, groups)))
+
+    def interval(
+        self, groups: np.ndarray | None = None, error: float | None = None
+    ) -> tuple[float, float]:
+        """The 95% interval, for rows in these ``groups``, or for another standard ``error``."""
+        span, sizes = 1 - self.least, _summed(self.reach, groups)
+        step = max(self.reach.max(), sizes @ sizes / sizes.sum())
+        share = (self.value - self.least) / span
+        # A class of one or two rows shows no spread, though it weighs as much as any in a mean.
+        floor = step * np.sqrt(abs(self.value * (1 - abs(self.value))))
+        spread = max(self.error(groups) if error is None else error, floor) / span
+        low, high = _lower_bound(share, spread, step), 1 - _lower_bound(1 - share, spread, step)
+        return self.least + span * low, self.least + span * high
 
     def margin(self, groups: np.ndarray | None = None) -> float:
-        """Half of the 95% interval."""
-        return float(norm.ppf(0.975) * self.error(groups))
+        """The longer side of the 95% interval, for rows in these ``groups``."""
+        return max(abs(end - self.value) for end in self.interval(groups))
 
-    def interval(self, groups: np.ndarray | None = None) -> tuple[float, float]:
-        margin = self.margin(groups)
-        return max(self.value - margin, 0.0), min(self.value + margin, 1.0)
+
+def _summed(values: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
+    if groups is None:
+        return values
+    return np.bincount(np.unique(groups, return_inverse=True)[1], values)
+
+
+def _lower_bound(share: float, error: float, step: float) -> float:
+    """The 2.5% point of the Bayesian bootstrap with one more row, of size ``step``, that fails.
+
+    That row stands for the mistakes that a small sample happens to lack. The distribution is taken
+    to be the beta with the same mean and variance, which for a plain share it is.
+    """
+    if share < 1e-9:
+        return 0.0
+    mean = share / (1 + step)
+    variance = (error**2 / (1 + step) + (step * mean) ** 2) / (1 + 2 * step)
+    size = mean * (1 - mean) / variance - 1
+    return float(betaincinv(size * mean, size * (1 - mean), 0.025)) if size > 0 else 0.0
 
 
 def paired_p(first: Estimate, second: Estimate, groups: np.ndarray | None = None) -> float:
-    """The two-sided p-value for one metric of two models on the same rows."""
-    difference = first - second
-    error = difference.error(groups)
-    return (
-        float(2 * norm.sf(abs(difference.value) / error)) if error else float(not difference.value)
-    )
+    """The two-sided p-value for the ``first`` and ``second`` model's metric on the same rows.
+
+    It is a sign test: by chance, each row, or each of the ``groups``, favours either model.
+    """
+    gain = first - second
+    if abs(gain.value) < 1e-12:
+        return 1.0
+    parts = np.abs(_summed(gain.influence + gain.value * gain.reach / gain.reach.sum(), groups))
+    # Unequal parts are taken as so many tosses of one size, with the same sum and variance.
+    size = parts @ parts / parts.sum()
+    tosses = parts.sum() / size
+    # Where a few parts outweigh the rest, the gain moves in steps of their size.
+    step = np.sqrt((parts**4).sum() / (parts @ parts))
+    wins = (tosses + 1 + (abs(gain.value) - step) / size) / 2
+    return float(min(2 * betainc(wins, tosses - wins + 1, 0.5), 1)) if wins > 0 else 1.0
 
 
 def auc_estimate(truth: np.ndarray, scores: np.ndarray, weights: Weights = None) -> Estimate:
@@ -55,23 +102,25 @@ def auc_estimate(truth: np.ndarray, scores: np.ndarray, weights: Weights = None)
     counts = unit_weights(weights, len(truth))
     wins = _ratio(counts * truth * share_below(scores, counts * ~truth), counts * truth)
     losses = _ratio(counts * ~truth * share_below(scores, counts * truth), counts * ~truth)
-    return Estimate(wins.value, wins.influence - losses.influence)
+    return Estimate(wins.value, wins.influence - losses.influence, wins.reach + losses.reach)
 
 
-def _ratio(above: np.ndarray, below: np.ndarray) -> Estimate:
+def _ratio(above: np.ndarray, below: np.ndarray, possible: np.ndarray | None = None) -> Estimate:
+    """``possible`` is what each row could add ``below``, if that depends on the model."""
     total = below.sum() or 1
     value = above.sum() / total
-    return Estimate(float(value), (above - value * below) / total)
+    reach = (below if possible is None else possible) / total
+    return Estimate(float(value), (above - value * below) / total, reach)
 
 
 def _class_estimates(
     truth: np.ndarray, decision: np.ndarray, counts: np.ndarray
 ) -> dict[str, Estimate]:
-    hits = counts * (truth & decision)
+    hits, positives, flagged = counts * (truth & decision), counts * truth, counts * decision
     return {
-        "precision": _ratio(hits, counts * decision),
-        "recall": _ratio(hits, counts * truth),
-        "f1": _ratio(2 * hits, counts * truth + counts * decision),
+        "precision": _ratio(hits, flagged, counts),
+        "recall": _ratio(hits, positives),
+        "f1": _ratio(2 * hits, positives + flagged, positives + counts),
     }
 
 
@@ -95,6 +144,7 @@ def estimates(
             share.value * one.influence
             + (1 - share.value) * negative[name].influence
             + (one.value - negative[name].value) * share.influence,
+            share.value * one.reach + (1 - share.value) * negative[name].reach,
         )
         for name, one in positive.items()
     }
@@ -109,7 +159,13 @@ def estimates(
 def mean_estimate(parts: Sequence[Estimate]) -> Estimate:
     """The mean of several estimates on the same rows."""
     influence = np.mean([part.influence for part in parts], 0)
-    return Estimate(float(np.mean([part.value for part in parts])), influence)
+    reach = np.mean([part.reach for part in parts], 0)
+    return Estimate(float(np.mean([x.value for x in parts])), influence, reach, parts[0].least)
+
+
+def intervals(found: Mapping[str, Estimate], groups: np.ndarray | None) -> dict[str, list[float]]:
+    """The 95% interval of each ranked metric that was ``found``, for rows in these ``groups``."""
+    return {name: list(found[name].interval(groups)) for name in RANKED if name in found}
 
 
 def label_estimates(
@@ -122,7 +178,7 @@ def label_estimates(
         if len(np.unique(target[known])) == 2:
             own = estimates(target[known], scores[known], flags[known], weights_of(weights, known))
             for name, estimate in own.items():
-                influence = np.zeros(len(target))
-                influence[known] = estimate.influence
-                each.setdefault(name, []).append(Estimate(estimate.value, influence))
+                influence, reach = np.zeros((2, len(target)))
+                influence[known], reach[known] = estimate.influence, estimate.reach
+                each.setdefault(name, []).append(Estimate(estimate.value, influence, reach))
     return {name: mean_estimate(parts) for name, parts in each.items()}

@@ -18,7 +18,7 @@ from a2text.report.comparison import Comparison
 from a2text.store.record import Kind
 from ensembles.folds import merge_groups
 from ensembles.metrics import RANKED
-from ensembles.seeds import difference, holm, over_seeds
+from ensembles.seeds import Uncertain, difference, holm, over_seeds
 from ensembles.significance import Estimate
 from ensembles.weights import Weights, unit_weights
 
@@ -82,7 +82,7 @@ def compare(
         each = [seed[metric] for seed in found.by_run[name]]
         mean, values = over_seeds(each, found.groups), [one.value for one in each]
         deviation = float(np.std(values, ddof=1)) if len(each) > 1 else None
-        return {"value": mean.value, "margin": mean.margin, "deviation": deviation}
+        return {"value": mean.value, "deviation": deviation} | _bounds(mean)
 
     pairs = list(itertools.combinations(named, 2))
     gains = [
@@ -104,11 +104,16 @@ def compare(
         metric=metric,
         runs=[{"name": n, "seeds": seeds[n]} | {m: scores(n, m) for m in RANKED} for n in named],
         tests=[
-            {"run": later, "against": earlier, "difference": gain.value, "margin": gain.margin}
+            {"run": later, "against": earlier, "difference": gain.value}
+            | _bounds(gain)
             | {"p": corrected, "uncorrected_p": gain.p}
             for (earlier, later), gain, corrected in tests
         ],
     )
+
+
+def _bounds(found: Uncertain) -> dict[str, object]:
+    return {"interval": list(found.interval), "margin": found.margin}
 
 
 def _named(runs: Sequence[RunLike] | Mapping[str, RunLike]) -> dict[str, Run]:

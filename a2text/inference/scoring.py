@@ -6,6 +6,7 @@ import numpy as np
 
 from a2text.corpora.corpus import Corpus
 from a2text.store.layout import Json
+from ensembles import significance
 from ensembles.metrics import METRICS, Scores, pairwise_scores
 
 
@@ -24,11 +25,11 @@ def corpus_scores(
     found = task.scores(targets, probability, decision, corpus.label_names, weights)
     if intervals:
         estimates = task.estimates(targets, probability, decision, weights)
-        found["intervals"] = {
-            name: list(one.interval(corpus.groups))
-            for name, one in estimates.items()
-            if name in METRICS
-        }
+        found["intervals"] = significance.intervals(estimates, corpus.groups)
+        for column, own in enumerate(found.get("labels", {}).values()):
+            alone = (targets[:, [column]], probability[:, [column]], decision[:, [column]])
+            estimates = task.estimates(*alone, weights)
+            own["intervals"] = significance.intervals(estimates, corpus.groups)
     return found | pairwise_scores(corpus.pairs, targets, probability)
 
 

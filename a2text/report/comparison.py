@@ -4,7 +4,7 @@ import html
 from typing import Any
 
 from a2text.files import markup
-from a2text.files.markup import Row, with_margin
+from a2text.files.markup import Row
 from ensembles.metrics import RANKED
 
 _WEIGHT_NOTES = {
@@ -14,6 +14,10 @@ _WEIGHT_NOTES = {
     "runs": "Rows count by the weights that all the runs were trained with.",
     "data": "Rows count by the data's weights{column}.",
 }
+
+
+def _cell(value: float, low: float, high: float) -> str:
+    return f"{value:.3f} ({low:.3f}, {high:.3f})"
 
 
 class Comparison(dict[str, Any]):
@@ -31,13 +35,13 @@ class Comparison(dict[str, Any]):
                 "run": f"{number[run['name']]}. {run['name']}",
                 "seeds": len(run["seeds"]),
             }
-            | {name: with_margin(run[name]["value"], run[name]["margin"]) for name in RANKED}
+            | {name: _cell(run[name]["value"], *run[name]["interval"]) for name in RANKED}
             for run in self["runs"]
         }
         for test in self["tests"]:
             row, against = rows[test["run"]], number[test["against"]]
             if against == 1:
-                row["difference"] = with_margin(test["difference"], test["margin"])
+                row["difference"] = _cell(test["difference"], *test["interval"])
             row[f"p against {against}"] = test["p"]
         return list(rows.values())
 
@@ -47,7 +51,7 @@ class Comparison(dict[str, Any]):
         corrected = f", corrected for {count} comparisons by Holm's method" * (count > 1)
         column = f", in the column {self['weight_column']!r}" if self["weight_column"] else ""
         notes = [
-            f"Scores on {self['rows']:,} {self['on']} rows; ± is half of the 95% interval.",
+            f"Scores on {self['rows']:,} {self['on']} rows, with 95% intervals.",
             _WEIGHT_NOTES[self["weights"]].format(column=column),
             f"The difference is in {self['metric']}, from the first run. "
             f"p is its paired test{corrected}.",

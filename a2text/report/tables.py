@@ -33,6 +33,12 @@ def score_table(
     return tabulate(cells, [title, *metrics, *more], style, disable_numparse=True)
 
 
+def _intervals(scores: Scores, title: str = "95% intervals") -> list[str]:
+    found = scores.get("intervals", {}).items()
+    ranges = ", ".join(f"{name} {low:.3f} to {high:.3f}" for name, (low, high) in found)
+    return [f"{title}: {ranges}."] if ranges else []
+
+
 def label_table(scores: Scores, title: str = "label", style: str = "simple") -> list[str]:
     """Each label's scores if there are several, or each class's and the confusion matrix."""
     if classes := scores.get("classes"):
@@ -97,6 +103,7 @@ def leaderboard(record: RunRecord) -> str:
         if record.splits.scored_on == "dev"
         else f"Out-of-fold scores on {rows} rows, ± the spread across folds",
         _ranking(record, "simple"),
+        *_intervals(metrics["stack"], "The stack's 95% intervals"),
     ]
     parts += stopped_members(metrics.get("stopped", {}))
     if skipped := [
@@ -125,7 +132,11 @@ def sections(metrics: Mapping[str, Any], style: str = "simple") -> list[tuple[st
         found.append(("Training rows", table, "Out of fold, under the dev split's combiner."))
     if test := metrics.get("test"):
         note = f"It was scored once, by the export. {_overlap(test)}"
-        tables = [_with_and_without(test, style), *label_table(test, style=style)]
+        tables = [
+            _with_and_without(test, style),
+            *_intervals(test),
+            *label_table(test, style=style),
+        ]
         found.append(("Test split", "\n\n".join(tables), note))
     if seeds := metrics.get("seeds"):
         parts = {"stack": seeds["stack"], **seeds["members"]}
@@ -161,9 +172,9 @@ def operating_point(record: RunRecord) -> str:
         return f"{table}\n\nTo see the scores at this point, give labelled rows with --data."
     scores = metrics["stack"]
     title = f"Scores to expect, from {scores['rows']:,} {kind} rows weighted to that base rate"
-    return "\n\n".join(
-        [table, title, score_table("model", {"stack": scores}), *label_table(scores)]
-    )
+    title += ".\nEach row is scored at a point that was chosen without it."
+    parts = [table, title, score_table("model", {"stack": scores})]
+    return "\n\n".join([*parts, *_intervals(scores), *label_table(scores)])
 
 
 def _with_and_without(scores: Scores, style: str = "simple") -> str:
@@ -185,7 +196,9 @@ def _overlap(scores: Scores) -> str:
 
 def evaluation(scores: Scores) -> str:
     notes = [_overlap(scores)] if scores["seen_rows"] else []
-    return "\n\n".join([_with_and_without(scores), *label_table(scores), *notes])
+    return "\n\n".join(
+        [_with_and_without(scores), *_intervals(scores), *label_table(scores), *notes]
+    )
 
 
 def member_options(members: Mapping[str, Any]) -> str:
