@@ -34,7 +34,7 @@ class Curve:
         positives, total = hits[-1], flagged[-1]
         scores = {
             "precision": hits / flagged,
-            "recall": hits / positives,
+            "recall": hits / (positives or 1),
             "f1": 2 * hits / (flagged + positives),
             "accuracy": (total - positives - flagged + 2 * hits) / total,
         }

@@ -15,7 +15,7 @@ from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import Source
 from a2text.errors import InputError, require_choice, several
 from a2text.inference.evaluation import load_for
-from a2text.inference.held_out import given_rows, out_of_fold_rows
+from a2text.inference.held_out import at_base_rates, given_rows, out_of_fold_rows, rescaled
 from a2text.inference.run import Run, RunLike, as_run, current_model
 from a2text.inference.scoring import seed_summary
 from a2text.store import layout
@@ -64,7 +64,8 @@ def calibrate(
         overwrite: Replace an earlier run in ``out``. Any other files there stay.
 
     Returns:
-        The new run. Its ``metrics["stack"]`` are the scores to expect at that base rate.
+        The new run. Its ``metrics["stack"]`` are the scores to expect at that base rate, with each
+        row scored at a point that was chosen without it.
 
     >>> calibrate("runs/tweets", "runs/rare", base_rate=0.05, precision=0.8).export("serving/2")
     """
@@ -107,27 +108,29 @@ def _calibrated(
             f"This run has no out-of-fold rows for its --{point.goal}. "
             "Give labelled rows with --data."
         )
-    change = Calibration.unchanged(record.stack.calibration.base_rates)
-    change = rows.fitted_calibration() if rows and corpus is not None else change
-    if rates is not None:
-        offsets = change.offsets + task.unlink(rates) - task.unlink(np.array(change.base_rates))
-        change = Calibration(change.slopes, offsets.tolist(), rates.tolist())
-
-    def rescaled(probability: np.ndarray) -> np.ndarray:
-        return task.link(change.apply(task.unlink(probability)))
-
     if rows is None:
+        change = at_base_rates(Calibration.unchanged(record.base_rates.tolist()), task, rates)
         # The same rows are flagged as before, and nothing shows the scores at the new point.
-        thresholds = np.array(point.wanted) if point.goal else rescaled(record.thresholds)
+        same = rescaled(record.thresholds, change, task)
+        thresholds = np.array(point.wanted) if point.goal else same
         scores = record.metrics["stack"] | dict.fromkeys(set(METRICS) - {"roc_auc"})
     else:
-        rows = dataclasses.replace(rows, probability=rescaled(rows.probability))
-        thresholds, scores = rows.choose_thresholds(point, np.array(change.base_rates))
+        change = rows.calibration(record.base_rates, rates)
+        if min(change.slopes) <= 0:
+            raise InputError(
+                "The run ranks these rows no better than chance, so it cannot be calibrated."
+            )
+        thresholds = rows.choose_thresholds(point, change)
+        decision, scores = rows.cross_fitted(point, record.base_rates, np.array(change.base_rates))
+        rows.note_doubtful_goal(point, scores)
 
     files = layout.with_model(run.folder.files, current_model(run.folder))
     if arrays := run.folder.arrays(layout.OUT_OF_FOLD):
-        arrays["probability"] = rescaled(arrays["probability"])
+        arrays["probability"] = rescaled(arrays["probability"], change, task)
         arrays["decision"] = task.decide(arrays["probability"], thresholds)
+        if rows and corpus is None:
+            # These rows chose the thresholds, which would flatter the run in a comparison.
+            arrays["decision"][np.isfinite(arrays["targets"]).any(1)] = decision
         files[layout.OUT_OF_FOLD] = layout.array_bytes(arrays)
     if rows and rows.seen:
         files[layout.TRAINED_ROWS] = layout.array_bytes(vars(rows.seen))
