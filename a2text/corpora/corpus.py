@@ -13,8 +13,9 @@ import pandas as pd
 
 from a2text.corpora.classes import in_order, read_classes
 from a2text.corpora.columns import Columns, describe_choice
-from a2text.corpora.copies import WordSets, copy_groups, families, overlap, text_keys, word_sets
+from a2text.corpora.copies import WordSets, copy_groups, families, text_keys, word_sets
 from a2text.corpora.familiarity import profile
+from a2text.corpora.fingerprints import Fingerprints
 from a2text.corpora.labels import Label, task_of
 from a2text.corpora.language import detect_language
 from a2text.corpora.tags import giveaway_tags
@@ -109,7 +110,8 @@ class Corpus:
     def with_dev(self, dev: "Corpus") -> "Corpus":
         """These rows, and then those of ``dev``. Any that copy a training row are not scored."""
         dev = dev.labelled_as(self.labels)
-        scored = dev.origins["scored"] & ~overlap(dev.word_sets, self.word_sets)
+        # A test split can be judged only by fingerprints, and both splits must lose the same rows.
+        scored = dev.origins["scored"] & ~Fingerprints.of(self.word_sets).seen(dev.word_sets)
         if missing := {r: name for r, name in self.columns.items() if r not in dev.inputs}:
             raise InputError(
                 f"--dev has no column for {describe_choice(missing)}, as training has."
