@@ -85,6 +85,9 @@ def choose_threshold(
     probability: np.ndarray, truth: np.ndarray, row_weights: Weights = None
 ) -> float:
     """The threshold nearest one half that flags about as many rows as ``truth`` has positives."""
+    if np.ptp(probability) < 1e-6:
+        # All rows tie, and a tie does not flag. The gap outlasts rounding in an export or a card.
+        return float(np.clip(probability[0] + 1e-3, 0.5, 1))
     counts, order = unit_weights(row_weights, len(truth)), np.argsort(-probability, kind="stable")
     positives = round(counts @ truth)
     rarer = min(positives, len(truth) - positives)
@@ -95,5 +98,4 @@ def choose_threshold(
     )
     # Halfway between the last row that is flagged and the first that is not.
     highest, lowest = (ranked[n : n + 2].mean() for n in flagged)
-    # A model that gives all rows one score can only flag all of them or none.
-    return 0.5 if ranked[1] - ranked[-2] < 1e-6 else float(np.clip(0.5, lowest, highest))
+    return float(np.clip(0.5, lowest, highest))

@@ -45,6 +45,7 @@ def model_card(record: RunRecord) -> bytes:
     ]
     parts = [
         "# Model card",
+        *chance_warnings(record),
         "\n".join(f"- {fact}" for fact in facts),
         "## Labels, in the order of the outputs",
         markdown(label_rows),
@@ -57,6 +58,31 @@ def model_card(record: RunRecord) -> bytes:
         "\n".join(f"- {limit}" for limit in _LIMITS),
     ]
     return ("\n\n".join(parts) + "\n").encode(errors="replace")
+
+
+def chance_warnings(record: RunRecord) -> list[str]:
+    """A warning for each label that the run with this ``record`` is not shown to have learned."""
+    stack, combiners, found = record.metrics["stack"], record.stack.combiners, []
+    # Exclusive classes are one question, with one score.
+    for (name, scores), combiner in zip(
+        stack.get("labels", {None: stack}).items(), combiners, strict=False
+    ):
+        interval = scores.get("intervals", {}).get("roc_auc")
+        if not any(combiner.weights.values()):
+            why = "no member predicted the held-out rows, so it gives every text the same score"
+        elif interval and interval[0] <= 0.5:
+            why = (
+                f"its AUC on {scores['rows']:,} held-out rows is {scores['roc_auc']:.3f} "
+                f"(95% interval {interval[0]:.3f} to {interval[1]:.3f}), and guessing gives 0.5"
+            )
+        else:
+            continue
+        found.append(
+            f"This run is no better than chance{f' for {name!r}' if name else ''}, as far as its "
+            f"rows show: {why}. Do not rely on it. Label more rows, or start from a pretrained "
+            "encoder with --preset default."
+        )
+    return found
 
 
 def _score_rows(record: RunRecord) -> list[Row]:

@@ -17,6 +17,7 @@ from a2text.members.fold import State
 from a2text.report.tables import stopped_members
 from a2text.store import layout
 from a2text.store.layout import Files, Json
+from a2text.store.model_card import chance_warnings
 from a2text.store.record import RunRecord, StackRecord, measured_base_rates
 from a2text.store.record_files import sealed
 from a2text.store.run_folder import RunFolder, rows_bytes
@@ -80,13 +81,15 @@ def run_results(
     if tests := [tables[name] for name in ("features", "signals") if name in tables]:
         filled = [table for table in tests if len(table)] or tests[:1]
         files[layout.SIGNALS] = pd.concat(filled).to_csv(index=False).encode()
+    run, warnings = Run(RunFolder(record, files)), chance_warnings(record)
+    run.predictor.warn("\n".join(warnings))
     if test is not None:
         log.info("Scoring the test split.")
-        metrics["test"] = evaluate(Run(RunFolder(record, files)), test)
+        metrics["test"] = evaluate(run, test)
     if other_seeds:
         metrics["seeds"] = seed_summary({record.seeds[0]: metrics, **other_seeds})
     stack = dataclasses.replace(stack, metrics=metrics)
-    files |= _report(corpus, stack, findings, stopped, states, tables)
+    files |= _report(corpus, stack, [*warnings, *findings], stopped, states, tables)
     return sealed(record, files | {layout.CONFIG: config})
 
 
