@@ -12,8 +12,9 @@ import pyarrow.compute as pc
 from a2text.corpora.cells import cell_text
 from a2text.corpora.cleaning import rewrite, tidy
 from a2text.corpora.columns import Columns
-from a2text.corpora.copies import overlap, template_rows
+from a2text.corpora.copies import template_rows
 from a2text.corpora.corpus import Corpus
+from a2text.corpora.fingerprints import Fingerprints
 from a2text.corpora.giveaways import TokenIndex, column_giveaway
 from a2text.corpora.loading import load_corpus
 from a2text.errors import InputError
@@ -74,7 +75,7 @@ def audit(corpus: Corpus, against: Corpus | None = None) -> Audit:
             "source": against.origins["source"].iloc[0],
             "rows": len(against),
             "normalised": int(np.isin(against.word_sets.keys, corpus.word_sets.keys).sum()),
-            "near": int(overlap(against.word_sets, corpus.word_sets).sum()),
+            "near": int(Fingerprints.of(corpus.word_sets).seen(against.word_sets).sum()),
         }
     return found
 

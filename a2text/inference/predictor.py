@@ -16,6 +16,7 @@ from a2text.runtime.forks import require_working_tensorflow
 from a2text.runtime.host import root_logger_kept
 from a2text.runtime.tensorflow_setup import import_tensorflow
 from a2text.store.layout import CALIBRATION, Files
+from a2text.store.model_card import chance_warnings
 from a2text.store.record import RunRecord
 from a2text.text.batching import map_batches
 from a2text.text.roles import CONTEXT, Inputs
@@ -76,6 +77,7 @@ class Predictor:
 
     def probabilities(self, inputs: Inputs) -> np.ndarray:
         """The calibrated probabilities ``[rows, labels]`` for ``inputs``."""
+        self.warn("\n".join(chance_warnings(self._record)))
         return self.call(SERVING, inputs)["probability"]
 
     def read(self, given: Any) -> Inputs:
