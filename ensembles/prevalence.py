@@ -63,7 +63,7 @@ def is_mixture(
     classes: np.ndarray,
     base_rates: np.ndarray,
 ) -> bool:
-    """Whether rows with this ``probability`` look like the model's classes, mixed at this ``share``.
+    """Whether rows with this ``probability`` look like the model's classes, mixed at a ``share``.
 
     ``known`` are its probabilities for held-out rows, whose ``classes`` are one-hot. It assumes
     these ``base_rates``.

@@ -68,7 +68,7 @@ def shares(experiment: Experiment, run: a2text.Run, held: Corpus, probability: n
         for seed in range(DRAWS):
             some, tally = thinned(truth, share, min(FILE_ROWS, len(held) // 2), seed), Tally(run)
             tally.add(probability[some], held.texts[some])
-            (found,) = tally.shares().values()
+            (found,) = tally.shares()[0].values()
             each.append(
                 {"flagged": run.decide(probability[some]).mean(), "estimate": found["share"]}
                 | {"interval's width": found["high"] - found["low"]}

@@ -19,8 +19,12 @@ _NO_LANGUAGE = "zxx"
 
 def detect_language(texts: np.ndarray) -> str:
     """The code for English if most of ``texts`` are, or else for their commonest other language."""
-    # By their hashes, so that neither the order of the rows nor their copies change the sample.
-    chosen = np.unique(pd.util.hash_array(texts, categorize=False), return_index=True)[1][:_SAMPLE]
+    # By their hashes, so that the order of the rows does not change the sample.
+    hashes = np.sort(own := pd.util.hash_array(texts, categorize=False))
+    nth_copy = np.arange(len(hashes), dtype=np.uint64) - hashes.searchsorted(hashes).astype(
+        np.uint64
+    )
+    chosen = np.argsort(own)[np.argsort(pd.util.hash_array(hashes + nth_copy))[:_SAMPLE]]
     sample = [text[:_MAX_CHARACTERS] for text in texts[chosen]]
     # Tags, placeholders and numbers look English, or like nothing, in every language.
     words = rewrite(clean(sample), [(r"<\w+>|#\S+|[^\pL\pM']+", " ")]).to_pylist()

@@ -70,7 +70,7 @@ def _open_vectors(file: io.BufferedReader) -> tuple[Iterator[RawVector], int, bo
     ]
     if not (header := _HEADER.fullmatch(opening)):
         # An entry may be a phrase, or end in a number, so one line does not show the width.
-        width = min(statistics.multimode(map(_numbers_ending, [opening, *first_lines])))
+        width = max(statistics.multimode(map(_numbers_ending, [opening, *first_lines])))
         if not 0 < width <= _numbers_ending(opening):
             raise ValueError("its first line is not a word and its numbers")
         return _read_text(itertools.chain([opening], lines), width, None), width, False

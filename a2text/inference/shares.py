@@ -9,6 +9,7 @@ from a2text.corpora.familiarity import MIN_ROWS, unfamiliarity
 from a2text.inference.predictor import are_blank
 from a2text.inference.run import Run, RunLike, as_run
 from a2text.store import layout
+from a2text.store.model_card import chance_warnings
 from a2text.store.record import Kind
 from ensembles.metrics import each_label
 from ensembles.prevalence import estimate_shares, is_mixture
@@ -92,6 +93,8 @@ class Tally:
         record = self._run.record
         if len(self) < MIN_ROWS:
             return f"there are fewer than {MIN_ROWS} texts"
+        if chance_warnings(record):
+            return "the run is no better than chance"
         if is_refitted:
             return None
         if record.kind is Kind.READY or record.splits.scored_on == "teacher-labelled":

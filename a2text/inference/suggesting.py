@@ -97,7 +97,7 @@ def _to_label(run: Run, chosen: Corpus, weights: np.ndarray) -> pd.DataFrame:
 
 
 def write_suggestions(frame: pd.DataFrame, out: Path | None, verbatim: bool) -> None:
-    """Write ``frame`` to ``out``, or as CSV to standard output. ``verbatim`` is as in predict."""
+    """Write ``frame`` to ``out``, or as CSV to stdout. ``verbatim`` is as in predict."""
     table = frame_table(frame, "")
     with replacing_file(out) if out else nullcontext() as partial:
         write_rows(
