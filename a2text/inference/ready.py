@@ -47,14 +47,12 @@ def open_ready(name: str) -> RunFolder:
 
 def _build(name: str) -> Files:
     import_tensorflow()
-    import numpy as np
-
     from a2text.assembly.member_set import start_bytes
     from a2text.assembly.saved_model import with_built_model
 
     file = ReadyFile.read(name)
     (member,) = file.record.members
-    head = {"head/kernel": file.adapter["head/kernel"], "head/bias": np.zeros(1, np.float32)}
+    head = {key: array for key, array in file.adapter.items() if key.startswith("head/")}
     results = {
         layout.weights_file(member): layout.array_bytes(head),
         layout.start_file(member): start_bytes(file.adapter, file.seen),

@@ -12,26 +12,37 @@ from a2text.members.base import Member, Scorer, Setup, SharingScorer
 from a2text.members.fold import Fold, State
 from a2text.members.options import ZERO_OR_MORE, Search
 from a2text.members.pretrained import PretrainedMember
-from a2text.pretrained.checkpoint import Checkpoint, Tokens
+from a2text.pretrained.checkpoint import (
+    NEW_WINDOW,
+    Checkpoint,
+    Tokens,
+    by_window,
+    mean_of_text,
+    window_counts,
+)
 from a2text.pretrained.fine_tuning import fine_tune
 from a2text.pretrained.tokenising import MAX_TEXT_TOKENS, PairTokenizer
-from a2text.pretrained.transformer import constants, in_chunks, product_type
-from a2text.text.fields import FieldMakers, Fields, tensor_batches
+from a2text.pretrained.transformer import batches_by_length, constants, in_chunks, product_type
+from a2text.text.fields import FieldMakers, Fields
 from a2text.text.ragged import Ragged
 
-_MAX_CACHE_BYTES = 2**30
+_MAX_CACHE_BYTES, _TRAINED_WINDOWS = 2**30, 4
 
 
-def mean_of_text(tokens: Tokens, states: tf.Tensor) -> tf.Tensor:
-    """Each row's mean of the ``states`` of its ``tokens``, leaving out the parent's."""
-    owner = tf.where(tokens[1].values == 0, tokens[0].value_rowids(), -1)
-    return tf.math.unsorted_segment_mean(states, owner, tokens[0].nrows())
+def _some_windows(tokens: Tokens) -> tf.Tensor:
+    """Which of the ``tokens`` a training step reads: those of a few evenly spaced windows a row."""
+    row, opens = tokens[0].value_rowids(), tf.cast(tokens[1].values == NEW_WINDOW, tf.int32)
+    stride = tf.cast(tf.math.ceil(window_counts(tokens)[:, 0] / _TRAINED_WINDOWS), tf.int32)
+    return (tf.cumsum(opens) + tf.random.uniform([], 0, 2**20, tf.int32)) % tf.gather(
+        stride, row
+    ) == 0
 
 
 class PretrainedEncoder(PretrainedMember):
     """The encoder's embeddings, and the layers under the tuned ones, stay as they are."""
 
     averages_weights = uses_many_cores = True
+    code_revision = 1
     caches: str
     # The layers and the field of a probe whose vectors come out of the same frozen pass.
     probed: tuple[int, ...] = ()
@@ -51,7 +62,10 @@ class PretrainedEncoder(PretrainedMember):
         Search(1, 4),
     ] = 0.0
     batch_size: Annotated[int, "rows in a step"] = 32
-    max_tokens: Annotated[int, "tokens read, from the opening and ending"] = MAX_TEXT_TOKENS
+    max_tokens: Annotated[int, "tokens in each window of a long text"] = MAX_TEXT_TOKENS
+    unwraps: Annotated[
+        bool, "whether to ignore mentions, links, outer quotation marks and a last full stop"
+    ] = False
 
     @classmethod
     def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
@@ -60,13 +74,18 @@ class PretrainedEncoder(PretrainedMember):
         asked = setup.settings.get("tuned_layers") or cls.tuned_layers
         member.tuned_layers = min(asked, start.encoder.depth)
         longest = setup.options.get("max_tokens", cls.max_tokens)
-        tokenizer = PairTokenizer(start.subwords, start.encoder.positions, longest)
+        tokenizer = PairTokenizer(
+            start.subwords,
+            start.encoder.positions,
+            longest,
+            unwraps=setup.options.get("unwraps", False),
+        )
         return member, {member.tokens: tokenizer}
 
     def share_work(self, others: Collection[Member], roles: Collection[str]) -> None:
         frozen = self.backbone.depth - self.tuned_layers
         # With a parent or another length, the two members do not read the same tokens.
-        if "parent" in roles or self.max_tokens != MAX_TEXT_TOKENS:
+        if "parent" in roles or self.max_tokens != MAX_TEXT_TOKENS or self.unwraps:
             return
         for one in others:
             if isinstance(one, probe.Probe) and one.reads_within(self.backbone, frozen):
@@ -76,7 +95,12 @@ class PretrainedEncoder(PretrainedMember):
         return {name: np.mean([s[name] for s in states], 0) for name in states[0] if "/" in name}
 
     def _weight_names(self) -> list[str]:
-        return [*self.backbone.tunable(self.tuned_layers), "head/kernel", "head/bias"]
+        return [
+            *self.backbone.tunable(self.tuned_layers),
+            "head/kernel",
+            "head/length",
+            "head/bias",
+        ]
 
     def _lower(self, products: tf.DType) -> Callable[[Tokens], list[tf.Tensor]]:
         """Ops from tokens to the frozen layers' last states, and then any probe's vectors."""
@@ -86,23 +110,38 @@ class PretrainedEncoder(PretrainedMember):
 
         def lower(tokens: Tokens) -> list[tf.Tensor]:
             *probed, last = read(tokens)
-            return [last, tf.concat(probe.pooled(tokens[0], probed), 1)] if probed else [last]
+            return (
+                [last, tf.concat([*probe.pooled(tokens, probed), probe.length(tokens)], 1)]
+                if probed
+                else [last]
+            )
 
         return lower
 
     def _forward(self, is_cached: bool, products: tf.DType) -> Callable[..., tf.Tensor]:
-        """Ops from fields and weights to logits: the head reads the mean of the text's tokens."""
+        """Ops from fields and weights to logits: the head reads the mean of the text's tokens.
+
+        A mean of many windows is nearer to zero than one window's, so the head also learns a
+        slope and an offset that grow with their number.
+        """
         encoder: Any = self.backbone
         network = None if is_cached else encoder.network(self.tuned_layers, products)
 
-        def forward(fields: Fields, weights: Sequence[Any]) -> tf.Tensor:
-            *body, kernel, bias = weights
-            tokens: Tokens = fields[self.tokens]
+        def forward(fields: Fields, weights: Sequence[Any], is_training: bool = False) -> tf.Tensor:
+            *body, kernel, by_length, bias = weights
+            tokens, lower = fields[self.tokens], fields.get(self.caches)
+            length = probe.length(tokens)
+            if is_training:
+                kept = tokens[0].with_values(_some_windows(tokens))
+                tokens = tuple(tf.ragged.boolean_mask(part, kept) for part in tokens)
+                lower = None if network else tf.ragged.boolean_mask(lower, kept)
             if network:
                 values = network(tokens, body)
             else:
-                values = encoder.upper(tf.cast(fields[self.caches], tf.float32), body, products)
-            return mean_of_text(tokens, values) @ kernel + bias
+                states = by_window(tokens)[0].with_values(tf.cast(lower.values, tf.float32))
+                values = encoder.upper(states, body, products)
+            logits = mean_of_text(tokens, values) @ kernel
+            return logits * tf.exp(length * by_length[0]) + length * by_length[1] + bias
 
         return forward
 
@@ -116,12 +155,12 @@ class PretrainedEncoder(PretrainedMember):
     def cache(self, fields: Fields) -> dict[str, Any]:
         lower = tf.function(self._lower(product_type()), autograph=False, reduce_retracing=True)
         lengths = fields[self.tokens][0].lengths()
-        order = np.argsort(lengths, kind="stable")
-        batches = [
+        batches, order = batches_by_length(fields, lengths)
+        parts = [
             [part.numpy().astype(np.float16) for part in lower(batch[self.tokens])]
-            for batch in tensor_batches(fields, order, 32)
+            for batch in batches
         ]
-        values, *vectors = map(np.concatenate, zip(*batches, strict=True))
+        values, *vectors = map(np.concatenate, zip(*parts, strict=True))
         found: dict[str, Any] = {self.caches: Ragged.from_lengths(values, lengths[order])}
         found |= dict(zip([self.probe_field], vectors, strict=False))
         return {name: rows[np.argsort(order)] for name, rows in found.items()}
@@ -130,13 +169,14 @@ class PretrainedEncoder(PretrainedMember):
         width, body = self.backbone.width, list(self.backbone.tunable(self.tuned_layers).values())
         # Every fold starts from the same head, which is what lets their weights be averaged.
         head = np.random.default_rng(0).normal(0, 0.02, (width, fold.targets.shape[1]))
-        variables = [tf.Variable(w) for w in (*body, head.astype(np.float32), fold.prior())]
+        heads = (head.astype(np.float32), np.zeros((2, head.shape[1]), np.float32), fold.prior())
+        variables = [tf.Variable(weight) for weight in (*body, *heads)]
         forward = self._forward(self.caches in fold.fields, product_type())
         rate = self.learning_rate or min(1e-4 * (384 / width) ** 1.25, 3e-3)
-        rates = [rate] * len(body) + [self.head_learning_rate] * 2
+        rates = [rate] * len(body) + [self.head_learning_rate] * len(heads)
         lengths = fold.fields[self.tokens][0].lengths()
         curve = fine_tune(
-            lambda batch: forward(batch, variables),
+            lambda batch: forward(batch, variables, is_training=True),
             variables,
             rates,
             fold.fields,
@@ -180,7 +220,7 @@ class PretrainedEncoder(PretrainedMember):
                 cached = {self.tokens: (ids, segments), self.caches: ids.with_values(last)}
                 return tf.concat([forward(cached, weights), vectors], 1)
 
-            width = columns + (len(self.probed) + 1) * self.backbone.width
+            width = columns + (len(self.probed) + 1) * self.backbone.width + 1
             both = in_chunks(chunk, fields[self.tokens][0].row_lengths(), width)
             return both[:, :columns], {self.probe_field: both[:, columns:]}
 

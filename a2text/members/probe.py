@@ -14,12 +14,12 @@ from a2text.members.base import Scorer, Setup
 from a2text.members.fold import Fold, State
 from a2text.members.options import ZERO_OR_MORE
 from a2text.members.pretrained import HEAD, PretrainedMember
-from a2text.pretrained.checkpoint import Checkpoint
+from a2text.pretrained.checkpoint import Checkpoint, Tokens, by_window, mean_of_text, window_counts
 from a2text.pretrained.loading import Encoder
 from a2text.pretrained.tokenising import SeparateTokenizer
-from a2text.pretrained.transformer import in_chunks, product_type
+from a2text.pretrained.transformer import batches_by_length, in_chunks, product_type
 from a2text.text.batching import row_sizes
-from a2text.text.fields import FieldMakers, Fields, tensor_batches
+from a2text.text.fields import FieldMakers, Fields
 from ensembles.folds import assign_folds
 
 # What a probe passes on to a later one: its head, and the layers that the head reads.
@@ -29,19 +29,26 @@ _SMALL_CORPUS = 1_200_000
 _ROWS_SCALED_TOGETHER = 8192
 
 
-def pooled(ids: tf.RaggedTensor, states: list[tf.Tensor]) -> list[tf.Tensor]:
-    """For each row of ``ids``: its mean in each layer's ``states``, and its first token's."""
-    return [*_means(ids, states), tf.gather(states[len(states) // 2], ids.row_starts())]
+def pooled(tokens: Tokens, states: list[tf.Tensor]) -> list[tf.Tensor]:
+    """For each row of ``tokens``: its mean in each layer's ``states``, and its start markers'."""
+    starts = by_window(tokens)[0].row_starts()
+    markers, owner = (
+        tf.gather(states[len(states) // 2], starts),
+        tf.gather(tokens[0].value_rowids(), starts),
+    )
+    means = [mean_of_text(tokens, values) for values in states]
+    return [*means, tf.math.unsorted_segment_mean(markers, owner, tokens[0].nrows())]
 
 
-def _means(ids: tf.RaggedTensor, states: list[tf.Tensor]) -> list[tf.Tensor]:
-    row, count = ids.value_rowids(), ids.nrows()
-    return [tf.math.unsorted_segment_mean(values, row, count) for values in states]
+def length(tokens: Tokens) -> tf.Tensor:
+    """The logarithm of each row's number of windows of ``tokens``, which is 0 for a short text."""
+    return tf.math.log(window_counts(tokens))
 
 
 class Probe(PretrainedMember):
     """The head reads several layers, since the last alone is seldom the best."""
 
+    code_revision = 1
     caches: str
     layers: Annotated[
         tuple[int, ...], "the layers that are read; if none, three that suit the corpus"
@@ -98,21 +105,23 @@ class Probe(PretrainedMember):
         return {_KERNEL: kernel[:of_text], _LAYERS: np.array(self.layers)}
 
     def _vectoriser(self, products: tf.DType) -> Callable[..., tf.Tensor]:
-        """Ops from the ids of texts and of their parents to one vector a row."""
+        """Ops from the tokens of texts and the ids of their parents to one vector a row."""
         read = self.backbone.reader(self.layers, products)
 
-        def vectorise(text: tf.RaggedTensor, parent: tf.RaggedTensor) -> tf.Tensor:
-            parts = pooled(text, read((text, tf.zeros_like(text))))
+        def vectorise(*given: tf.RaggedTensor) -> tf.Tensor:
+            text, segments, parent = given
+            parts = pooled((text, segments), read((text, segments)))
             if self.reads_parent:
                 # A missing parent is read as the start marker alone.
                 lone = tf.cast(parent.row_lengths() == 0, tf.int64)
                 starts = tf.boolean_mask(tf.gather(text.values, text.row_starts()), lone > 0)
                 filler = tf.RaggedTensor.from_row_lengths(starts, lone, validate=False)
                 parent = tf.concat([filler, parent], 1)
-                theirs = _means(parent, read((parent, tf.zeros_like(parent))))[-1]
+                tokens = (parent, tf.zeros_like(parent))
+                theirs = mean_of_text(tokens, read(tokens)[-1])
                 # With no parent the text stands in for it, which keeps the vector in its range.
                 parts.append(tf.where(lone[:, None] > 0, parts[-2], theirs))
-            return tf.concat(parts, 1)
+            return tf.concat([*parts, length((text, segments))], 1)
 
         return vectorise
 
@@ -120,8 +129,7 @@ class Probe(PretrainedMember):
         vectorise = tf.function(
             self._vectoriser(product_type()), autograph=False, reduce_retracing=True
         )
-        order = np.argsort(fields[self.tokens][0].lengths(), kind="stable")
-        batches = tensor_batches({self.tokens: fields[self.tokens]}, order, 32)
+        batches, order = batches_by_length(fields, fields[self.tokens][0].lengths())
         vectors = [vectorise(*batch[self.tokens]).numpy().astype(np.float16) for batch in batches]
         return {self.caches: np.concatenate(vectors)[np.argsort(order)]}
 
@@ -130,7 +138,7 @@ class Probe(PretrainedMember):
         sample = raw[:: 1 + len(raw) // _ROWS_SCALED_TOGETHER].astype(np.float32)
         mean, scale = sample.mean(0), 1 / (sample.std(0) + 1e-3)
         if self.reads_parent:
-            scale[-self.backbone.width :] *= self.parent_weight
+            scale[-self.backbone.width - 1 : -1] *= self.parent_weight
         # An earlier head's logits are columns of their own, which few labels are enough to use.
         earlier = self.earlier_directions(len(mean))
         earlier *= self.head_weight / ((sample @ earlier).std(0) + 1e-6)

@@ -16,6 +16,10 @@ class Adam:
         self._moments = [[tf.Variable(tf.zeros_like(v)) for _ in range(2)] for v in variables]
         self.steps = tf.Variable(0.0)
 
+    def state(self) -> list[tf.Variable]:
+        """All that a training needs in order to go on: the variables, their moments and the step."""
+        return [*self._variables, *(one for pair in self._moments for one in pair), self.steps]
+
     def minimise(self, loss: tf.Tensor, tape: tf.GradientTape, rates: Sequence[Any]) -> None:
         """One step, with a learning rate for each variable."""
         step = self.steps.assign_add(1)

@@ -17,8 +17,31 @@ from a2text.pretrained.transformer import (
     run_layers,
 )
 
-# Token ids, and each token's segment: 0 for the text and 1 for its parent.
+# Each row's token ids, and each token's segment: 0 for the text, or one of the two below.
 Tokens = tuple[tf.RaggedTensor, tf.RaggedTensor]
+# A token of the parent, and the first token of any of a long text's windows but the first.
+PARENT, NEW_WINDOW = 1, 2
+
+
+def by_window(tokens: Tokens) -> Tokens:
+    """The same ``tokens`` with a row for each window, which is what attention reads at once."""
+    ids, segments = tokens
+    later = tf.where(segments.values == NEW_WINDOW)[:, 0]
+    splits = tf.unique(tf.sort(tf.concat([ids.row_splits, later], 0))).y
+    windows = tf.RaggedTensor.from_row_splits(ids.values, splits, validate=False)
+    return windows, windows.with_values(segments.values % NEW_WINDOW)
+
+
+def window_counts(tokens: Tokens) -> tf.Tensor:
+    """How many windows each row of ``tokens`` has, as floats ``[rows, 1]``."""
+    later, owner = tf.cast(tokens[1].values == NEW_WINDOW, tf.float32), tokens[0].value_rowids()
+    return 1 + tf.math.unsorted_segment_sum(later, owner, tokens[0].nrows())[:, None]
+
+
+def mean_of_text(tokens: Tokens, states: tf.Tensor) -> tf.Tensor:
+    """Each row's mean of the ``states`` of its ``tokens`` in every window, without the parent's."""
+    owner = tf.where(tokens[1].values != PARENT, tokens[0].value_rowids(), -1)
+    return tf.math.unsorted_segment_mean(states, owner, tokens[0].nrows())
 
 
 @dataclass(frozen=True)
@@ -77,8 +100,8 @@ class Checkpoint:
         return Checkpoint(self.architecture, self.embeddings, layers)
 
     def embed(self, given: Tokens, embeddings: Sequence[Any]) -> tf.RaggedTensor:
-        """The first layer's input for the ``given`` tokens, from these ``embeddings``."""
-        (ids, segment), (tokens, positions, segments, scale, shift) = given, embeddings
+        """The first layer's input by window, for the ``given`` tokens and these ``embeddings``."""
+        (ids, segment), (tokens, positions, segments, scale, shift) = by_window(given), embeddings
         row = ids.value_rowids()
         place = tf.range(tf.size(row, tf.int64)) - tf.gather(ids.row_starts(), row)
         summed = (
@@ -111,7 +134,7 @@ class Checkpoint:
     def upper(
         self, states: tf.RaggedTensor, weights: Sequence[Any], products: tf.DType
     ) -> tf.Tensor:
-        """The ``states`` that leave the top layers, whose ``weights`` are as in ``tunable``."""
+        """The ``states`` of windows after the top layers, whose ``weights`` are as in ``tunable``."""
         size = len(LAYER_WEIGHTS)
         layers = [weights[start : start + size] for start in range(0, len(weights), size)]
         return run_layers(states, layers, self.architecture, products).values
@@ -122,5 +145,5 @@ class Checkpoint:
         """Ops from tokens, and the weights of the ``tuned`` layers, to the last states."""
         lower = self.reader([max(self.depth - tuned, 0)], products)
         return lambda tokens, weights: self.upper(
-            tokens[0].with_values(lower(tokens)[0]), weights, products
+            by_window(tokens)[0].with_values(lower(tokens)[0]), weights, products
         )

@@ -28,8 +28,24 @@ def fine_tune(
     seed: int,
     epochs: float,
     batch_size: int,
+    after_step: Callable[[Adam, int], None] = lambda *_: None,
+    restore: Callable[[Adam], None] = lambda _: None,
 ) -> np.ndarray:
-    """``rates`` are each variable's peak, and ``epochs`` may be 0. Returns the loss over time."""
+    """Train some variables, and return the loss over time.
+
+    Args:
+        forward: Ops from a batch of fields to logits.
+        variables: Those to train.
+        rates: Each one's peak learning rate.
+        fields: The rows.
+        lengths: Each row's, so that a batch can have rows of like length.
+        labelled: Their targets.
+        seed: Decides their order.
+        epochs: Passes over them, or 0 for a number that suits how many they are.
+        batch_size: Rows in a step.
+        after_step: Called with the optimiser and the number of steps in all.
+        restore: May load the optimiser of an interrupted training, which then goes on.
+    """
     per_epoch = -(-len(lengths) // batch_size)
     usual = np.clip(
         np.clip(_USUAL_EPOCHS * per_epoch, *_STEPS), per_epoch, _MOST_EPOCHS * per_epoch
@@ -50,9 +66,10 @@ def fine_tune(
     batches = shuffled_batches(
         np.arange(len(lengths)), lengths, batch_size, np.random.default_rng(seed)
     )
-    losses = [
-        float(step(to_tensors(take(fields, rows)), labelled.tensors(rows)))
-        for rows in itertools.islice(batches, steps)
-    ]
-    parts = np.array_split(losses, min(_CURVE_POINTS, steps))
+    restore(optimiser)
+    losses = []
+    for rows in itertools.islice(batches, int(optimiser.steps), steps):
+        losses.append(float(step(to_tensors(take(fields, rows)), labelled.tensors(rows))))
+        after_step(optimiser, steps)
+    parts = np.array_split(losses, min(_CURVE_POINTS, len(losses)))
     return np.array([(part.mean(), np.nan) for part in parts], np.float32)

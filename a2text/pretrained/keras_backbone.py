@@ -11,7 +11,7 @@ import numpy as np
 import tensorflow as tf
 
 from a2text.networks.weights import seeded
-from a2text.pretrained.checkpoint import Checkpoint, Tokens
+from a2text.pretrained.checkpoint import Checkpoint, Tokens, by_window
 from a2text.pretrained.transformer import Architecture, constants
 
 _INPUTS = {"token_ids", "padding_mask", "segment_ids"}
@@ -77,7 +77,7 @@ class KerasBackbone:
         has_segments = getattr(backbone, "num_segments", 2) > 1
 
         def run(tokens: Tokens, weights: Sequence[Any]) -> tf.Tensor:
-            ids, segments = tokens
+            ids, segments = by_window(tokens)
             present = tf.sequence_mask(ids.row_lengths())
             given = {
                 "token_ids": ids.to_tensor(),

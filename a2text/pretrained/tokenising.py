@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import tensorflow as tf
 import tensorflow_text
 
-from a2text.pretrained.checkpoint import Tokens
+from a2text.pretrained.checkpoint import NEW_WINDOW, PARENT, Tokens
 from a2text.text.context import RowAnalysis
+from a2text.text.patterns import UNWRAP
 from a2text.text.sequences import cut
 from a2text.text.tokens import lower
 
@@ -48,29 +49,45 @@ class Subwords(tf.Module):
 
 
 class PairTokenizer(tf.Module):
-    """Gives the field of ``Tokens`` for an encoder with ``subwords`` and so many ``positions``.
+    """Gives the field of ``Tokens``: a text in windows of like size, and its parent after the last.
 
-    A text keeps ``longest`` tokens at most.
+    Args:
+        subwords: The encoder's tokenizer.
+        positions: The most tokens that the encoder reads at once.
+        longest: The most tokens of text in a window.
+        whole: Whether to read all of a long text. If not, one window has its opening and ending.
+        unwraps: Whether to leave out mentions, links, outer quotation marks and a last full stop.
     """
 
-    def __init__(self, subwords: Subwords, positions: int, longest: int = MAX_TEXT_TOKENS) -> None:
+    def __init__(
+        self,
+        subwords: Subwords,
+        positions: int,
+        longest: int = MAX_TEXT_TOKENS,
+        whole: bool = True,
+        unwraps: bool = False,
+    ) -> None:
         super().__init__()
-        self._subwords = subwords
+        self._subwords, self._whole, self._unwraps = subwords, whole, unwraps
         share = min(1.0, (positions - _MARKERS) / (longest + MAX_PARENT_TOKENS))
         self._limits = max(int(share * longest), 1), int(share * MAX_PARENT_TOKENS)
 
-    def _tokens(self, rows: RowAnalysis) -> list[tf.RaggedTensor]:
-        """The ids of the text and of the parent, each from its opening and its ending."""
-        both = []
-        for texts, limit in zip(
-            (rows.normalised, rows.parent.normalised), self._limits, strict=True
-        ):
+    def _tokens(self, rows: RowAnalysis) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        """The ids of the text, and of the parent's opening and ending."""
+
+        def shortened(texts: tf.Tensor, limit: int) -> tf.Tensor:
             codes = cut(tf.strings.unicode_decode(texts, "UTF-8"), limit * _CHARACTERS_PER_TOKEN)
-            both.append(tf.strings.unicode_encode(codes, "UTF-8"))
+            return tf.strings.unicode_encode(codes, "UTF-8")
+
+        (longest, of_parent), texts = self._limits, rows.normalised
+        for pattern, replacement in UNWRAP if self._unwraps else ():
+            texts = tf.strings.regex_replace(texts, pattern, replacement)
+        texts = texts if self._whole else shortened(texts, longest)
         # In one call, since each holds a copy of the vocabulary.
-        ids = self._subwords(tf.ensure_shape(tf.concat(both, 0), [None]))
-        ids, count = ids.with_row_splits_dtype(tf.int64), tf.size(both[0])
-        return [cut(ids[:count], self._limits[0]), cut(ids[count:], self._limits[1])]
+        both = tf.concat([texts, shortened(rows.parent.normalised, of_parent)], 0)
+        ids = self._subwords(tf.ensure_shape(both, [None])).with_row_splits_dtype(tf.int64)
+        text, parent = ids[: tf.size(texts)], cut(ids[tf.size(texts) :], of_parent)
+        return text if self._whole else cut(text, longest), parent
 
     def _framed(
         self, ids: tf.RaggedTensor, opening: list[int], wanted: tf.Tensor
@@ -84,24 +101,36 @@ class PairTokenizer(tf.Module):
 
         return tf.concat([*map(marker, opening), ids, marker(self._subwords.end)], 1)
 
-    def __call__(self, rows: RowAnalysis) -> Tokens:
-        text, parent = self._tokens(rows)
-        own = self._framed(text, [self._subwords.start], text.row_lengths() >= 0)
-        between = [self._subwords.end] * self._subwords.doubles_the_end
-        ids = tf.concat([own, self._framed(parent, between, parent.row_lengths() > 0)], 1)
-        row = ids.value_rowids()
-        position = tf.range(tf.size(row, tf.int64)) - tf.gather(ids.row_starts(), row)
-        return ids, ids.with_values(
-            tf.cast(position >= tf.gather(own.row_lengths(), row), tf.int32)
+    def _windowed(self, text: tf.RaggedTensor) -> Tokens:
+        """Each row's windows, end to end, each between its markers."""
+        lengths = text.row_lengths()
+        counts = tf.maximum(-(-lengths // self._limits[0]), 1)
+        nth = tf.ragged.range(counts)
+        start, length, count = (
+            tf.gather(one, nth.value_rowids()) for one in (text.row_starts(), lengths, counts)
         )
+        starts = start + nth.values * length // count
+        windows = tf.RaggedTensor.from_row_starts(text.values, starts, validate=False)
+        windows = self._framed(windows, [self._subwords.start], starts >= 0)
+        marks = tf.cast(nth.values > 0, tf.int32) * NEW_WINDOW
+        size = tf.shape(windows.values, tf.int64)
+        splits = tf.gather(windows.row_splits, nth.row_splits)
+        ids = tf.RaggedTensor.from_row_splits(windows.values, splits, validate=False)
+        return ids, ids.with_values(tf.scatter_nd(windows.row_starts()[:, None], marks, size))
+
+    def __call__(self, rows: RowAnalysis) -> tuple[tf.RaggedTensor, ...]:
+        text, parent = self._tokens(rows)
+        ids, segments = self._windowed(text)
+        between = [self._subwords.end] * self._subwords.doubles_the_end
+        parent = self._framed(parent, between, parent.row_lengths() > 0)
+        of_parent = parent.with_values(tf.fill(tf.shape(parent.values), PARENT))
+        return tf.concat([ids, parent], 1), tf.concat([segments, of_parent], 1)
 
 
 class SeparateTokenizer(PairTokenizer):
-    """Gives the ids of the text and of the parent, each as an input of its own."""
+    """Gives the text's ``Tokens``, and then the parent's ids as an input of its own."""
 
-    def __call__(self, rows: RowAnalysis) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
-        (text, parent), start = self._tokens(rows), [self._subwords.start]
-        return (
-            self._framed(text, start, text.row_lengths() >= 0),
-            self._framed(parent, start, parent.row_lengths() > 0),
-        )
+    def __call__(self, rows: RowAnalysis) -> tuple[tf.RaggedTensor, ...]:
+        text, parent = self._tokens(rows)
+        parent = self._framed(parent, [self._subwords.start], parent.row_lengths() > 0)
+        return *self._windowed(text), parent

@@ -5,7 +5,7 @@ tokens give the same values and train more than twice as fast on a CPU.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,8 @@ import numpy as np
 import tensorflow as tf
 
 from a2text.runtime.tensorflow_setup import has_fast_bfloat16
+from a2text.text.batching import batches_by_size
+from a2text.text.fields import Fields, take, to_tensors
 
 # A layer's weights, in this order.
 Layer = Sequence[Any]
@@ -23,7 +25,8 @@ LAYER_WEIGHTS = tuple(
 )
 # oneDNN keeps a compiled kernel for each shape that it meets, so shapes are rounded up.
 _TOKENS_MULTIPLE = 32
-_CHUNK_ROWS = 64
+# The most rows and tokens that are read together, unless one row has more.
+_CHUNK_ROWS, CHUNK_TOKENS = 64, 8192
 
 
 @dataclass(frozen=True)
@@ -117,21 +120,30 @@ ACTIVATIONS: dict[str, Callable[[tf.Tensor], tf.Tensor]] = {
 def in_chunks(
     function: Callable[[tf.Tensor], tf.Tensor], lengths: tf.Tensor, width: int
 ) -> tf.Tensor:
-    """``function`` of a few rows of like length at a time, which bounds attention's memory."""
+    """``function`` of a few rows of like ``lengths`` at a time, which bounds the memory.
+
+    It gives so many values, its ``width``, for each row.
+    """
     order = tf.argsort(lengths, stable=True)
+    lengths = tf.cast(tf.gather(lengths, order), tf.int32)
+
+    def read_next(start: tf.Tensor, results: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        fits = tf.cumsum(lengths[start : start + _CHUNK_ROWS]) <= CHUNK_TOKENS
+        stop = start + tf.maximum(tf.math.count_nonzero(fits, dtype=tf.int32), 1)
+        rows = order[start:stop]
+        return stop, tf.tensor_scatter_nd_update(results, rows[:, None], function(rows))
+
+    first = (0, tf.zeros([tf.size(order), width]))
     return tf.while_loop(
-        lambda start, _: start < tf.size(order),
-        lambda start, results: (
-            start + _CHUNK_ROWS,
-            tf.tensor_scatter_nd_update(
-                results,
-                order[start : start + _CHUNK_ROWS, None],
-                function(order[start : start + _CHUNK_ROWS]),
-            ),
-        ),
-        (0, tf.zeros([tf.size(order), width])),
-        parallel_iterations=1,
+        lambda start, _: start < tf.size(order), read_next, first, parallel_iterations=1
     )[1]
+
+
+def batches_by_length(fields: Fields, lengths: np.ndarray) -> tuple[Iterator[Fields], np.ndarray]:
+    """``fields`` as tensors, in small batches of rows of like ``lengths``, and the rows' order."""
+    order = np.argsort(lengths, kind="stable")
+    batches = batches_by_size(lengths[order], 32, CHUNK_TOKENS)
+    return (to_tensors(take(fields, order[batch])) for batch in batches), order
 
 
 def product_type() -> tf.DType:

@@ -106,6 +106,17 @@ def tag_removal(tags: Sequence[str]) -> tuple[Rewrite, ...]:
 
 SQUEEZE: tuple[Rewrite, ...] = ((" {2,}", " "), ("^ | $", ""))
 
+# What is around a text in some corpora only because of how they were collected: mentions, links,
+# quotation marks at either end, and a last full stop.
+_ENDS: Rewrite = (r"""^["' ]+|["' ]+$""", "")
+UNWRAP: tuple[Rewrite, ...] = (
+    (rf"(?i)^(?:rt |\.){MENTION_TOKEN}:?|{MENTION_TOKEN}[:,]?|{URL_TOKEN}", " "),
+    *SQUEEZE,
+    _ENDS,
+    (r"([^.])\.$", r"\1"),
+    _ENDS,
+)
+
 # A text that no step would change: single-spaced ASCII without # & * / @ \, brackets or "ww".
 # It must not open with an apostrophe either, which RE2 cannot say here.
 _PLAIN_CHARACTER = r"[^\x00-\x20\x7f-\x{10FFFF}#&*/@\\(\[<{wW]"

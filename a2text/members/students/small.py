@@ -9,11 +9,10 @@ import tensorflow as tf
 
 from a2text.errors import InputError
 from a2text.members.base import Scorer, Setup
-from a2text.members.encoder import mean_of_text
 from a2text.members.fold import State
 from a2text.members.students.ngrams import Lessons, NgramStudent
 from a2text.networks.fitting import Labelled
-from a2text.pretrained.checkpoint import Checkpoint, Tokens
+from a2text.pretrained.checkpoint import Checkpoint, Tokens, mean_of_text
 from a2text.pretrained.fine_tuning import fine_tune
 from a2text.pretrained.narrowing import narrowed
 from a2text.pretrained.tokenising import PairTokenizer
@@ -51,7 +50,7 @@ class SmallStudent(NgramStudent):
     @classmethod
     def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
         member, makers = super().build(setup)
-        tokenizer = PairTokenizer(setup.start.subwords, member.encoder.positions)
+        tokenizer = PairTokenizer(setup.start.subwords, member.encoder.positions, whole=False)
         return member, {**makers, TOKENS: tokenizer}
 
     def loaded(self) -> dict[str, str]:
