@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from scipy.stats import norm
 from threadpoolctl import threadpool_limits
 
 # How far a model's calibration may be off, as the deviation of its logits' slope and offset. Each
 # has a part that more rows would mend, and a part for the step from single folds to their mean.
 _SLOPE_ERROR, _OFFSET_ERROR = (2.5, 0.04), (4.0, 0.05)
-# Where two distributions of scores are compared, how far the step from single folds to their mean
-# may move them apart, and Kolmogorov's bound on what chance adds once in a thousand times.
-_CUTS, _USUAL_GAP, _CHANCE = np.linspace(0.05, 0.95, 19), 0.1, 1.95
+# The log-odds at which two distributions of scores are compared. The step from single folds to
+# their mean may move scores by the first allowance, and shares by the second.
+_CUTS, _USUAL_SHIFT, _USUAL_GAP = np.linspace(-3, 3, 25), 0.5, 0.05
+# Kolmogorov's bound on what chance adds once in a hundred times.
+_CHANCE = 1.63
 
 
 @dataclass(frozen=True)
@@ -69,12 +71,13 @@ def is_mixture(
     these ``base_rates``.
     """
 
-    def below(rows: np.ndarray) -> np.ndarray:
+    def below(rows: np.ndarray, shift: float = 0) -> np.ndarray:
         ratios = rows / base_rates
-        return (ratios / ratios.sum(1, keepdims=True))[:, :, None] < _CUTS
+        return (ratios / ratios.sum(1, keepdims=True))[:, :, None] < expit(_CUTS + shift)
 
-    weights = classes @ (share / np.maximum(classes.sum(0), 1))
-    gap = np.abs(below(probability).mean(0) - np.tensordot(weights, below(known), 1)).max()
+    weights, found = classes @ (share / np.maximum(classes.sum(0), 1)), below(probability).mean(0)
+    least, most = (np.tensordot(weights, below(known, s), 1) for s in (-_USUAL_SHIFT, _USUAL_SHIFT))
+    gap = np.maximum(least - found, found - most).max()
     return gap <= _USUAL_GAP + _CHANCE * np.sqrt(1 / len(probability) + weights @ weights)
 
 

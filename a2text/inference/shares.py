@@ -94,7 +94,7 @@ class Tally:
         if len(self) < MIN_ROWS:
             return f"there are fewer than {MIN_ROWS} texts"
         if chance_warnings(record):
-            return "the run is no better than chance"
+            return "the run cannot tell its classes apart"
         if is_refitted:
             return None
         if record.kind is Kind.READY or record.splits.scored_on == "teacher-labelled":
