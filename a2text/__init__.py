@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from a2text.inference.comparison import compare
     from a2text.inference.evaluation import evaluate
     from a2text.inference.explaining import explain
+    from a2text.inference.prediction import sentences
     from a2text.inference.run import Run
     from a2text.inference.server.serving import serve
     from a2text.inference.shares import estimate_share
@@ -47,6 +48,7 @@ _MODULE_OF = {
     "list_members": "members.listing",
     "load": "estimator",
     "load_corpus": "corpora.loading",
+    "sentences": "inference.prediction",
     "serve": "inference.server.serving",
     "suggest": "inference.suggesting",
     "train": "training.training",
@@ -69,6 +71,7 @@ __all__ = [
     "list_members",
     "load",
     "load_corpus",
+    "sentences",
     "serve",
     "suggest",
     "train",

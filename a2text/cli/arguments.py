@@ -115,6 +115,9 @@ def build_parser() -> argparse.ArgumentParser:
     predict = command("predict", "add a probability and a prediction to every row")
     predict.add_argument("file", metavar="FILE", help="a table or plain lines; - for stdin")
     predict.add_argument("--out", type=Path, metavar="FILE", help="default: CSV on stdout")
+    predict.add_argument(
+        "--sentences", action="store_true", help="write a row for each sentence, with its place"
+    )
     _add_overwrite(predict)
     _add_reading(predict, labelled=False)
 
@@ -123,7 +126,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_json(evaluate)
     _add_reading(evaluate)
 
-    explain = command("explain", "show which words and signals made a text's score")
+    explain = command("explain", "show which words, sentences and signals made a text's score")
     explain.add_argument("text", metavar="TEXT")
     explain.add_argument("--parent", metavar="TEXT", help="what it answers")
     explain.add_argument("--author", metavar="NAME")

@@ -120,7 +120,14 @@ def predict(arguments: Namespace) -> None:
 
     run = Run(arguments.run)
     _check_output_file(arguments)
-    predict_file(run, arguments.file, _columns(arguments), arguments.out, arguments.verbatim)
+    predict_file(
+        run,
+        arguments.file,
+        _columns(arguments),
+        arguments.out,
+        arguments.verbatim,
+        arguments.sentences,
+    )
 
 
 def suggest(arguments: Namespace) -> None:

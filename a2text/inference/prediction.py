@@ -1,12 +1,14 @@
-"""Scoring a file of any size, a chunk at a time."""
+"""Scoring a file of any size, a chunk at a time, by row or by sentence."""
 
+import dataclasses
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from tqdm import tqdm
 
 from a2text.corpora.cells import read_inputs
@@ -18,21 +20,64 @@ from a2text.errors import several
 from a2text.files.paths import with_paths
 from a2text.files.table import Row, Table
 from a2text.files.writing import write_rows
-from a2text.inference.run import Run
+from a2text.inference.run import Run, RunLike, as_run
+from a2text.inference.segmenting import split_sentences
 from a2text.inference.shares import Tally
 from a2text.store.replacing import replacing_file
+from a2text.text.roles import Inputs
 
 log = logging.getLogger(__name__)
 
 _CHUNK_ROWS, _CHUNK_CHARACTERS = 8192, 4_000_000
 # With fewer, the interval is most of the way from none to all.
 _MIN_ROWS_FOR_SHARE = 10
+_SENTENCE_COLUMNS = {"row": int, "sentence": int, "start": int, "end": int, "text": str}
+# A longer cell is written beside its row's first sentence only, so that the output stays linear.
+_MOST_REPEATED_CHARACTERS = 1000
 
 
-def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verbatim: bool) -> None:
-    """Write every row of ``source`` to ``out``, in order, with the scores of ``run``.
+def sentences(run: RunLike, texts: Any) -> pd.DataFrame:
+    """Score each sentence of each text alone, with its row's context and features.
 
-    ``columns`` say how to read it, and ``verbatim`` leaves the apostrophes out of CSV.
+    Args:
+        run: A finished run, a fitted estimator or a run's folder.
+        texts: Anything that ``Run.probabilities`` takes.
+
+    Returns:
+        A row for each sentence: its text's position as ``row``, from 0; its number in that text as
+        ``sentence``, from 1; its ``start`` and ``end``, which slice the text; its own ``text``; and
+        the columns that ``a2text predict`` adds. A blank text has one row, empty but for ``row``.
+
+    >>> sentences(run, ["It came on Monday. Oh great, it is broken."])["probability"]
+    """
+    run = as_run(run)
+    inputs = run.predictor.read(texts)
+    run.predictor.note_unfamiliar(inputs["text"])
+    rows = [[row, *found] for row, found in _score_sentences(run, inputs)]
+    added = _SENTENCE_COLUMNS | _added_columns(run)
+    # These types hold a blank text's empty cells without turning whole numbers into floats.
+    types = {int: "Int64", bool: "boolean", float: "float64", str: "str"}
+    frame = pd.DataFrame(rows, columns=list(added), dtype=object)
+    return frame.astype({name: types[kind] for name, kind in added.items()})
+
+
+def predict_file(
+    run: Run,
+    source: str,
+    columns: Columns,
+    out: Path | None,
+    verbatim: bool,
+    by_sentence: bool = False,
+) -> None:
+    """Write every row of a file, in order, with its scores.
+
+    Args:
+        run: The run that scores them.
+        source: The file, or "-" for standard input.
+        columns: How to read it.
+        out: The file to write, or None for CSV on standard output.
+        verbatim: Leave the apostrophes out of CSV.
+        by_sentence: Write a row for each sentence, which takes the place of the text.
     """
     whole, columns = open_source(source, columns, TrainingSchema(run.columns, run.labels), False)
     paths = [*columns.names(), *TrainingSchema(run.columns, ()).names()]
@@ -47,7 +92,10 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verb
         # A bad row is refused now, not after an hour of scoring.
         total = sum(len(read_inputs(table.name, c, indices)["text"]) for c in _chunks(table))
 
-    added = _added_columns(run)
+    added, own = _added_columns(run), list(range(len(whole.columns)))
+    if by_sentence:
+        added, own = _SENTENCE_COLUMNS | added, [i for i in own if i not in indices["text"]]
+        whole = _select_columns(whole, own)
     kept = []
     for name in whole.columns:
         while name in added or (name.startswith("input_") and name in kept):
@@ -61,11 +109,15 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verb
             for chunk in _chunks(table):
                 inputs = read_inputs(table.name, chunk, indices)
                 run.predictor.note_unfamiliar(inputs["text"])
-                probability = run.predictor.probabilities(inputs)
-                tally.add(probability, inputs["text"])
-                found = _results(run, probability, inputs["text"])
-                for (_, cells), results in zip(chunk, found, strict=True):
-                    yield [*cells[: len(kept)], *results]
+                rows = [(number, [cells[i] for i in own]) for number, cells in chunk]
+                if by_sentence:
+                    yield from _sentence_rows(run, rows, inputs)
+                else:
+                    probability = run.predictor.probabilities(inputs)
+                    tally.add(probability, inputs["text"])
+                    found = _results(run, probability, inputs["text"])
+                    for (_, cells), results in zip(rows, found, strict=True):
+                        yield [*cells, *results]
                 bar.update(len(chunk))
 
     with replacing_file(out) if out else nullcontext() as partial:
@@ -79,6 +131,42 @@ def predict_file(run: Run, source: str, columns: Columns, out: Path | None, verb
     for name, found in () if doubt else shares.items():
         share, low, high = (f"{value:.1%}" for value in found.values())
         log.info("Estimated share of %s: %s (95%% interval %s to %s).", name, share, low, high)
+
+
+def _select_columns(table: Table, indices: Sequence[int]) -> Table:
+    import pyarrow as pa
+
+    return dataclasses.replace(
+        table,
+        columns=[table.columns[i] for i in indices],
+        rows=lambda: ((number, [cells[i] for i in indices]) for number, cells in table.rows()),
+        schema=table.schema and pa.schema([table.schema.field(i) for i in indices]),
+    )
+
+
+def _score_sentences(run: Run, inputs: Inputs) -> Iterator[tuple[int, list[Any]]]:
+    """For each sentence, its row's position in ``inputs``, and its place, text and scores."""
+    rows, places = [], list[list[Any]]()
+    for row, text in enumerate(inputs["text"]):
+        spans = enumerate(split_sentences(text), 1)
+        found: list[list[Any]] = [[n, start, end, text[start:end]] for n, (start, end) in spans]
+        places += found or [[None] * 4]
+        rows += [row] * (len(found) or 1)
+    texts = [place[-1] or "" for place in places]
+    repeated = {role: np.asarray(values, object)[rows] for role, values in inputs.items()}
+    probability = run.predictor.probabilities(repeated | {"text": texts})
+    for row, place, results in zip(rows, places, _results(run, probability, texts), strict=True):
+        yield row, [*place, *results]
+
+
+def _sentence_rows(run: Run, rows: list[Row], inputs: Inputs) -> Iterator[list[Any]]:
+    short = [
+        [None if len(str(cell)) > _MOST_REPEATED_CHARACTERS else cell for cell in cells]
+        for _, cells in rows
+    ]
+    for row, (sentence, *rest) in _score_sentences(run, inputs):
+        number, cells = rows[row]
+        yield [*(cells if sentence in (None, 1) else short[row]), number, sentence, *rest]
 
 
 def _added_columns(run: Run) -> dict[str, type]:
