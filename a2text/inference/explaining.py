@@ -6,15 +6,24 @@ from typing import Any
 import numpy as np
 
 from a2text.corpora.cells import read_inputs
+from a2text.corpora.labels import Label
 from a2text.errors import InputError, require_choice
 from a2text.inference.predictor import SERVING
 from a2text.inference.run import Run, RunLike, as_run
+from a2text.inference.segmenting import Span, split_sentences
 from a2text.report.explanation import Explanation
-from a2text.text.roles import CONTEXT, feature_roles
+from a2text.text.roles import CONTEXT, Inputs, feature_roles
 from ensembles.tasks import LABELS
 
 # A longer text is tested in runs of words, so that the work stays linear in its length.
 MAX_PIECES = 100
+# Each run of words costs a copy of the row, and each sentence a copy of its context. The runs
+# grow until such copies come to no more than this.
+MAX_COPIED_CHARACTERS = 500_000
+_LONG_TEXT_CHARACTERS = 500
+# Values and names of labels that do not say what was found.
+_PLAIN_YES = ("1", "1.0", "true", "t", "yes", "y")
+_PLAIN_NAMES = ("label", "labels", "target", "class", "y")
 # A value that no feature has, and that models therefore take as neutral.
 _UNSEEN = "a2text:unseen"
 # Models read it as an empty text, where a blank one would not be scored at all.
@@ -31,9 +40,10 @@ def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -
         context: Its ``parent``, ``author`` or ``forum``, and any features by their columns.
 
     Returns:
-        Its ``probability`` and ``prediction``, the score of each of the ``members``, its
-        ``signals``, and its ``words``. A word's ``effect`` is how far the log-odds fall when it is
-        left out. With several labels, each one's findings are under ``labels``. With several
+        Its ``probability`` and ``prediction``, the ``verdict`` in words, the ``threshold``, the
+        score of each of the ``members``, its ``signals``, and its ``words``. A word's ``effect`` is
+        how far the log-odds fall when it is left out. A long text also has ``sentences``, each
+        scored alone. With several labels, each one's findings are under ``labels``. With several
         classes, they are the predicted class's, and each one's are under ``classes``.
 
     >>> explain(run, "Oh great, another Monday.")["words"]
@@ -54,7 +64,8 @@ def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -
     if not words:
         raise InputError("There is no text to explain.")
     run.predictor.note_missing_context(row)
-    size = -(-len(words) // MAX_PIECES)
+    text, characters = row["text"][0], sum(len(values[0]) for values in row.values())
+    size = max(-(-len(words) // MAX_PIECES), _run_length(len(words), characters))
     starts = range(0, len(words), size)
     # The row itself, then without each run of words, then without each feature.
     shorter = (" ".join(words[:start] + words[start + size :]) or _NO_WORDS for start in starts)
@@ -65,17 +76,23 @@ def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -
         SERVING, {role: [one.get(role, v[0]) for one in changes] for role, v in row.items()}
     )["probability"]
     odds, decision = LABELS.unlink(probability), run.decide(probability)[0]
-    members, signals = run.member_probabilities(row), _fired_signals(run, row["text"][0])
+    members, signals = run.member_probabilities(row), _fired_signals(run, text)
+    is_long = len(words) > MAX_PIECES or len(text) > _LONG_TEXT_CHARACTERS
+    spans = _sentence_spans(text, characters - len(text)) if is_long else []
+    sentences = _score_spans(run, row, spans)
     found = {}
     for i, label in enumerate(run.labels):
         effects = iter((odds[0, i] - odds[1:, i]).tolist())
         found[label.name] = {
             "probability": float(probability[0, i]),
             "prediction": label.positive if decision[i] else label.negative,
+            "verdict": _verdict(label, decision[i]),
+            "threshold": float(run.thresholds[i]),
             "members": {name: float(scores[0, i]) for name, scores in members.items()},
             "words": [
                 {"word": " ".join(words[n : n + size]), "effect": next(effects)} for n in starts
             ],
+            "sentences": sentences[i],
             "features": [
                 {"feature": name, "value": row[role][0], "effect": next(effects)}
                 for name, role in features.items()
@@ -90,7 +107,45 @@ def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -
         whole = list(found.values())[decision.argmax()] | {"classes": found}
     else:
         whole = {"labels": found} if len(found) > 1 else found.popitem()[1]
-    return Explanation({"text": row["text"][0]} | whole)
+    return Explanation({"text": text} | whole)
+
+
+def _run_length(pieces: int, characters: int) -> int:
+    """How many of the ``pieces`` go in one run, if each run copies so many ``characters``."""
+    return -(-pieces // max(MAX_COPIED_CHARACTERS // max(characters, 1), 1))
+
+
+def _sentence_spans(text: str, context_characters: int) -> list[Span]:
+    """The sentences, or runs of them beside a long context. A lone one would add nothing."""
+    spans = split_sentences(text)
+    size = _run_length(len(spans), context_characters)
+    runs = [spans[n : n + size] for n in range(0, len(spans), size)]
+    return [(one[0][0], one[-1][1]) for one in runs] if len(runs) > 1 else []
+
+
+def _score_spans(run: Run, row: Inputs, spans: list[Span]) -> list[list[dict[str, Any]]]:
+    """For each label, the score of each of the ``spans`` of the text, with the row's context."""
+    if not spans:
+        return [[] for _ in run.labels]
+    texts = [row["text"][0][start:end] for start, end in spans]
+    inputs = {role: values * len(spans) for role, values in row.items()} | {"text": texts}
+    probability = run.predictor.score(SERVING, inputs)["probability"]
+    return [
+        [
+            {"start": start, "end": end, "text": text, "probability": score, "flagged": flagged}
+            for (start, end), text, score, flagged in zip(spans, texts, *column, strict=True)
+        ]
+        for column in zip(probability.T.tolist(), run.decide(probability).T.tolist(), strict=True)
+    ]
+
+
+def _verdict(label: Label, is_positive: bool) -> str:
+    """The decision in words: the label's own value or, for a bare yes or no, its name."""
+    if label.is_class or str(label.positive).casefold() not in _PLAIN_YES:
+        return str(label.positive if is_positive else label.negative)
+    is_plain = label.name.casefold() in _PLAIN_NAMES or label.name.isdigit()
+    name = "sarcastic" if is_plain else label.name.removeprefix("is_")
+    return name if is_positive else f"not {name}"
 
 
 def _fired_signals(run: Run, text: str) -> list[dict[str, Any]]:

@@ -9,7 +9,7 @@ from a2text.runtime.terminal import printable
 _RED, _BLUE, _BOLD, _PLAIN = "\x1b[31m", "\x1b[34m", "\x1b[1m", "\x1b[0m"
 # In log-odds.
 _NOTICEABLE, _STRONG = 0.1, 1.0
-_LISTED = 6
+_LISTED, _LISTED_SENTENCES = 6, 3
 
 
 Word = dict[str, Any]
@@ -52,6 +52,12 @@ def _shaded(word: Word) -> str:
     return f'<span style="{shade}">{html.escape(word["word"])}</span>'
 
 
+def _as_word(sentence: dict[str, Any]) -> Word:
+    """A sentence, to be painted red if it is flagged, and the more so the higher its score."""
+    effect = sentence["flagged"] * (1 + sentence["probability"]) / 2
+    return {"word": " ".join(sentence["text"].split()), "effect": effect}
+
+
 def _blocks(
     found: dict[str, Any], plain: Callable[[object], str], paint: Callable[[Word], str]
 ) -> list[dict[str, str]]:
@@ -61,7 +67,8 @@ def _blocks(
         ranked = sorted(part["words"], key=lambda word: -abs(word["effect"]))
         lines = {"label": plain(name)} if name else {}
         lines |= {
-            "text": " ".join(map(paint, part["words"])),
+            "text": " ".join(map(paint, [*map(_as_word, part["sentences"])] or part["words"])),
+            "verdict": f"{plain(part['verdict'])} (threshold {part['threshold']:.3f})",
             "probability": f"{part['probability']:.3f} (prediction: {plain(part['prediction'])})",
             "members": ", ".join(f"{member} {p:.3f}" for member, p in part["members"].items()),
         }
@@ -74,9 +81,15 @@ def _blocks(
                 f"{plain(x['feature'])}={plain(x['value'])} {x['effect']:+.2f}"
                 for x in part["features"]
             )
-        for title, sign in (("pushed up", 1), ("pushed down", -1)):
-            words = [word for word in ranked if sign * word["effect"] >= _NOTICEABLE][:_LISTED]
-            lines[title] = ", ".join(f"{paint(word)} {word['effect']:+.2f}" for word in words)
+        if sentences := sorted(part["sentences"], key=lambda one: -one["probability"]):
+            flagged = sum(one["flagged"] for one in sentences)
+            lines["sentences"] = f"{flagged:,} of {len(sentences):,} flagged"
+            for rank, one in enumerate(sentences[:_LISTED_SENTENCES], 1):
+                lines[f"highest {rank}"] = f"{one['probability']:.3f} {paint(_as_word(one))}"
+        else:
+            for title, sign in (("pushed up", 1), ("pushed down", -1)):
+                words = [word for word in ranked if sign * word["effect"] >= _NOTICEABLE][:_LISTED]
+                lines[title] = ", ".join(f"{paint(word)} {word['effect']:+.2f}" for word in words)
         lines["signals"] = ", ".join(
             f"{plain(signal['signal'])} ({signal['direction'] * signal['effect_size']:+.2f})"
             for signal in part["signals"]

@@ -30,9 +30,8 @@ def test_the_report_fits_wide_and_narrow_windows_and_runs_nothing(tmp_path):
 def address(tmp_path):
     """A server of this test's own, for a run with context."""
     rows = toy.frame().assign(author="someone")
-    corpus = toy.corpus_of(
-        rows[["text", "author"]], rows["label"].replace({"sincere": "not <b>", "sarcastic": "<b>"})
-    )
+    rows["label"] = rows["label"].replace({"sincere": "not <b>", "sarcastic": "<b>"})
+    corpus = a2text.load_corpus(rows, a2text.Columns(author="author", positive="<b>"))
     run = a2text.train(corpus, tmp_path / "run", a2text.Settings(members="tfidf", folds=2))
     with subprocess.Popen(
         [*toy.COMMAND, "serve", run.path, "--port", "0"], stderr=subprocess.PIPE, text=True
@@ -59,3 +58,15 @@ def test_the_servers_page_colours_markup_as_text_wide_and_narrow(address):
             assert page.title() == "a2text: run"
             assert page.evaluate("document.documentElement.scrollWidth") <= width
             assert asked == [address, f"{address}explain"]
+            assert page.inner_text(".verdict").startswith("<b> (threshold 0.")
+
+            plain, cued = [f"{text}." for text in toy.sentences(120, 5)], f"{markup} {toy.CUE}"
+            page.fill("[name=text]", "\n".join([*plain[:3], cued, *plain, *plain]))
+            page.click("button")
+            page.wait_for_selector(".sentences")
+            spans = page.locator(".sentences span")
+            assert (spans.count(), spans.nth(3).inner_text()) == (244, cued)
+            assert "181, 52, 27" in spans.nth(3).get_attribute("style")
+            assert spans.first.get_attribute("style").endswith(", 0);")
+            assert page.title() == "a2text: run"
+            assert page.evaluate("document.documentElement.scrollWidth") <= width

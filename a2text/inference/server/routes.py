@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from aiohttp import web
 
 from a2text.errors import InputError
-from a2text.inference.explaining import MAX_PIECES, explain
+from a2text.inference.explaining import MAX_COPIED_CHARACTERS, MAX_PIECES, explain
 from a2text.inference.run import Run
 from a2text.inference.server import protocol
 from a2text.inference.server.batching import Batcher
@@ -18,7 +18,7 @@ from a2text.store import layout
 
 log = logging.getLogger(__name__)
 
-MAX_BODY_BYTES, MAX_EXPLAINED_CHARACTERS = 4 * 2**20, 5000
+MAX_BODY_BYTES = 4 * 2**20
 
 _MODEL = "/v1/models/{name:[^/:]+}"
 _POLICY = "default-src 'none'; connect-src 'self'; style-src 'unsafe-inline'; img-src data:"
@@ -54,12 +54,10 @@ def application(run: Run, name: str) -> web.Application:
         given = protocol.json_object(await _body(request))
         row = protocol.read_columns({role: [value] for role, value in given.items()}, roles)
         context = {role: values[0] for role, values in row.items()}
-        if (size := sum(map(len, context.values()))) > MAX_EXPLAINED_CHARACTERS:
-            raise Refusal(
-                413, f"An explanation takes up to {MAX_EXPLAINED_CHARACTERS:,} characters."
-            )
+        size = sum(map(len, context.values()))
+        characters = size + min(MAX_PIECES * size, MAX_COPIED_CHARACTERS)
         work = functools.partial(explain, run, context.pop("text"), context)
-        return web.json_response(await batcher.take_turn(work, MAX_PIECES, MAX_PIECES * size))
+        return web.json_response(await batcher.take_turn(work, MAX_PIECES, characters))
 
     async def page(_: web.Request) -> web.Response:
         nonce = secrets.token_urlsafe()

@@ -101,13 +101,20 @@ def test_status_and_metadata(ask):
         (PREDICT, {"inputs": [""] * (MAX_ROWS + 1)}, 413),
         (PREDICT, b" " * (MAX_BODY_BYTES + 1), 413),
         ("/explain", {"text": " "}, 400),
-        ("/explain", {"text": "secret " * 1000}, 413),
+        ("/explain", {"text": "secret " * 15_000}, 400),
     ],
     ids=lambda value: str(value)[:30],
 )
 def test_a_bad_request_gets_an_error_in_json(ask, path, body, status):
     found, answer = ask(path, body)
     assert (found, list(answer), "secret" in answer["error"]) == (status, ["error"], False)
+
+
+def test_a_text_of_the_greatest_length_is_explained_by_sentence(ask):
+    text = ("Bag dev kin. " * 8000)[:99_980] + f"\nBag dev a {toy.CUE}"
+    status, found = ask("/explain", {"text": text})
+    assert (status, len(text), found["sentences"][-1]["end"]) == (200, 100_000, 100_000)
+    assert found["sentences"][-1]["flagged"]
 
 
 def test_waiting_requests_share_a_batch_and_a_full_queue_refuses(monkeypatch):
