@@ -1,197 +1,247 @@
-"""The ready model, and models that were built in the same way without each corpus in turn."""
+"""The ready models: what they tell apart with no labels, and what a few labels add."""
 
 import dataclasses
+import subprocess
+import sys
+import time
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from scipy.special import expit, logit
+import pandas as pd
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+import a2text
+from a2text.assembly.recorded import ready_start
 from a2text.corpora.cleaning import clean
-from a2text.corpora.fingerprints import Fingerprints
+from a2text.errors import require_choice
 from a2text.inference.suggesting import choose_rows
-from a2text.members import probe
 from a2text.members.base import Setup
 from a2text.members.pretrained import Start
+from a2text.members.probe import Probe
 from a2text.pretrained.fetching import encoder_folder
-from a2text.pretrained.names import DEFAULT_ENCODER
 from a2text.research import Corpus, Fold, Row
-from a2text.store import layout
 from a2text.store.ready import GENERAL, READY_MODELS, ReadyFile
-from a2text.store.replacing import replacing_file
 from a2text.text.fields import TextPipeline, corpus_fields
 from a2text.training.workers import open_workers
 from ensembles.jobs import Job
 from ensembles.metrics import roc_auc
-from experiments.kit import general_model
+from experiments.kit import behaviour, ready_corpora, ready_models
+from experiments.kit.adapter_training import text_vectors, tokenised
 from experiments.kit.baselines import ngram_tfidf
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
+from experiments.kit.ready_corpora import CONTRASTS
+from experiments.kit.ready_models import DESIGNS, LARGE, Design
 
-# Each model, by the sources that it is built without, and the corpora that it is then tried on.
-LEFT_OUT = {
-    ("ghosh",): ("ghosh", "riloff"),
-    ("reddit", "sarc-kaggle", "sarc-pol"): ("reddit",),
-    ("isarcasm",): ("isarcasm",),
-}
-TRIAL_ROWS, LABELS, DRAWS = 3000, (50, 200, 1000), 5
-SUGGESTED, POOL_SHARE = 200, 0.1
+LABELS, DRAWS, SUGGESTED = (50, 200), 5, 200
+WRAPPED, LONG_REVIEWS, TIMED = 100, 20, 300
+# The contrasts that are single sentences of the hardest kind.
+_SHORT_DOMAINS = ("daily", "public", "services", "shopping")
 
 
 def build(
-    encoder: str, corpus: Corpus, seed: int, trials: dict[str, Corpus], shipped: bool
-) -> dict[str, Any]:
-    """The adapter for ``corpus``, or the ``shipped`` one, and its vectors for the ``trials``."""
-    start = Start.public(encoder)
-    adapter = (
-        ReadyFile.read(GENERAL).adapter if shipped else general_model.train(start, corpus, seed)
-    )
-    start = start.changed(adapter, Fingerprints.of(corpus.word_sets))
-    return adapter | {f"vectors/{name}": vectors(start, rows) for name, rows in trials.items()}
+    name: str, design: Design, splits: list[pd.DataFrame], teacher: Path, seed: int, folder: Path
+) -> None:
+    """Write a ready model's file into ``folder``, going on from any work that is there.
+
+    Args:
+        name: The model's name.
+        design: Its design.
+        splits: The rows to train on, and those to validate on.
+        teacher: The large model's file, which teaches the other.
+        seed: For all randomness.
+        folder: For its progress and its file.
+    """
+
+    def teach(texts: list[str]) -> np.ndarray:
+        if not (kept := folder / "teacher.npy").exists():
+            np.save(
+                partial := folder / "partial.npy",
+                ready_models.teacher_logits(ReadyFile.read(teacher), texts),
+            )
+            partial.replace(kept)
+        return np.load(kept)
+
+    training, validation = splits
+    rows = ready_models.mixed_rows(training, name == LARGE, seed)
+    lessons = ready_models.lessons_of(rows)
+    if name != LARGE:
+        lessons = ready_models.taught(lessons, teach, design.contrast, seed)
+    adapter = ready_models.train(design, rows, lessons, seed, folder / "progress.npz")
+    start = Start.public(design.encoder).changed(adapter, None)
+    read = text_vectors(start, tokenised(start, validation["text"], whole=True))
+    # The small model's rows include the large one's.
+    seen = ready_models.mixed_rows(training, False, seed).drop_duplicates("text")
+    file = ready_models.packed(name, design, adapter, seen, validation, read)
+    file.write(folder / READY_MODELS[name].name)
 
 
-def vectors(start: Start, corpus: Corpus) -> np.ndarray:
-    member, makers = probe.Probe.build(Setup("probe", corpus=corpus, start=start))
-    fields = corpus_fields(member.reads, corpus.inputs, TextPipeline(makers=makers))
-    return member.cache(fields)[member.caches]
+def rebuild(experiment: Experiment, names: list[str], splits: list[pd.DataFrame]) -> None:
+    """Build the models with these ``names``. Except in a trial, they replace the package's."""
+    encoder, built = experiment.options.encoder, dict[str, Path]()
+    for name in (name for name in DESIGNS if name in names):
+        design = dataclasses.replace(DESIGNS[name], encoder=encoder or DESIGNS[name].encoder)
+        teacher = None if name == LARGE else built.get(LARGE, READY_MODELS[LARGE])
+        rows = [part[["text", "label", "source"]].to_numpy() for part in splits]
+        folder = experiment.cache.folder(
+            name, design, encoder_folder(design.encoder), rows, teacher
+        )
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (path := folder / READY_MODELS[name].name).exists():
+            arguments = (name, design, splits, teacher, experiment.seed, folder)
+            with open_workers(experiment.options.jobs) as workers:
+                list(workers.run([Job(name, name, build, arguments, is_wide=True)]))
+        built[name] = path
+    # Only now, since the package's files are part of the key under which a build resumes.
+    for name, path in built.items():
+        if encoder or experiment.quick:
+            READY_MODELS[name] = path
+        else:
+            ReadyFile.read(path).write(READY_MODELS[name])
 
 
-class Trial:
-    """One corpus, whose last third is scored, under a model that was built without it."""
+def speed(run: a2text.Run, name: str, texts: list[str], is_trial: bool) -> Row:
+    """The rate of ``run`` on short ``texts``, and the time of a command on one line."""
+    started = time.perf_counter()
+    run.probabilities(texts)
+    found = {"short texts a second": len(texts) / (time.perf_counter() - started)}
+    if not is_trial:
+        started, command = (
+            time.perf_counter(),
+            [sys.executable, "-m", "a2text", "predict", name, "-"],
+        )
+        subprocess.run(command, input=b"Oh great.", capture_output=True, check=True)
+        found["seconds for a second use on one line"] = time.perf_counter() - started
+    return found
 
-    def __init__(self, start: Start, corpus: Corpus, arrays: dict[str, Any], name: str) -> None:
-        start = dataclasses.replace(start, changes={"head/kernel": arrays["head/kernel"]})
-        self.member = probe.Probe.build(Setup("probe", corpus=corpus, start=start))[0]
-        self.corpus, self.vectors = corpus, arrays[f"vectors/{name}"]
-        self.logits = general_model.head_logits(self.member, self.vectors)
-        self.truth, self.texts = corpus.targets[:, 0] == 1, np.array(clean(corpus.texts), object)
+
+def measures(
+    experiment: Experiment, name: str, validation: pd.DataFrame, unseen: dict[str, Corpus]
+) -> Row:
+    """All that is measured of the ready model with this ``name``, through its export."""
+    run, found = a2text.Run(name), {}
+    for title, corpus in unseen.items():
+        scores = a2text.evaluate(run, corpus)
+        found |= {f"{title}, AUC": scores["roc_auc"], f"{title}, F1": scores["f1"]}
+    contrasts = validation[validation["domain"].isin(_SHORT_DOMAINS)]
+    reviews = validation[(validation["source"] == "reviews") & (validation["label"] == 0)]["text"]
+    long = reviews[reviews.str.len().between(900, 1800)].tolist()[:LONG_REVIEWS]
+    tweets = unseen["iSarcasmEval test"].texts.tolist()
+    wrapped = [*tweets[: WRAPPED // 2], *contrasts["text"][: WRAPPED // 2]]
+    found |= behaviour.on_contrasts(run, contrasts) | behaviour.unchanged_decisions(run, wrapped)
+    found |= behaviour.passage_rises(run, long or reviews.tolist())
+    return found | speed(run, name, tweets[:TIMED], bool(experiment.options.encoder))
+
+
+class FewLabels:
+    """The member probe, started from ``general``, on the rows of ``corpus`` that it never saw."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        file = ReadyFile.read(GENERAL)
+        self.corpus = corpus = corpus.take(~file.seen.seen(corpus.word_sets))
+        self.member, makers = Probe.build(Setup("probe", corpus=corpus, start=ready_start(file)))
+        fields = corpus_fields(self.member.reads, corpus.inputs, TextPipeline(makers=makers))
+        self.vectors = self.member.cache({n: fields[n] for n in self.member.reads})[
+            self.member.caches
+        ]
+        self.ready = a2text.Run(GENERAL).predictor.probabilities(corpus.inputs)
+        self.texts = np.array(clean(corpus.texts), object)
         self.scored = corpus.groups % 3 == 0
         self.pool = np.flatnonzero(~self.scored)
 
     def auc(self, scores: np.ndarray) -> float:
-        return roc_auc(self.truth[self.scored], scores) or 0.5
+        """Of these ``scores`` for the scored third."""
+        return roc_auc(self.corpus.targets[self.scored, 0] == 1, scores) or 0.5
 
-    def probe_auc(self, rows: np.ndarray) -> float:
+    def probe_auc(self, rows: np.ndarray, weights: np.ndarray | None = None) -> float:
+        """Of the probe, trained on ``rows`` with these ``weights``."""
         fields, corpus = {self.member.caches: self.vectors[rows]}, self.corpus
-        state = self.member.fit(Fold(fields, corpus.targets[rows], corpus.groups[rows], 0))
-        return self.auc(self.vectors[self.scored] @ state["head/kernel"][:, 0])
+        fold = Fold(fields, corpus.targets[rows], corpus.groups[rows], 0, weights=weights)
+        return self.auc(self.vectors[self.scored] @ self.member.fit(fold)["head/kernel"][:, 0])
 
     def tfidf_auc(self, rows: np.ndarray) -> float:
+        """Of n-gram regression, trained on ``rows``."""
         model = make_pipeline(ngram_tfidf(), LogisticRegression(C=5, solver="liblinear"))
-        model.fit(self.texts[rows], self.truth[rows])
+        model.fit(self.texts[rows], self.corpus.targets[rows, 0])
         return self.auc(model.decision_function(self.texts[self.scored]))
 
-    def curve(self, size: int) -> Row:
-        draws = range(DRAWS if size < len(self.pool) else 1)
-        some = [np.random.default_rng(draw).permutation(self.pool)[:size] for draw in draws]
-        return {
-            "general": float(np.mean([self.probe_auc(rows) for rows in some])),
-            "TF-IDF": float(np.mean([self.tfidf_auc(rows) for rows in some])),
-        }
-
-    def suggestions(self, draw: int) -> Row:
-        random = np.random.default_rng(draw)
-        no, yes = (self.pool[self.truth[self.pool] == side] for side in (False, True))
-        pool = np.append(
-            no, random.permutation(yes)[: int(len(no) * POOL_SHARE / (1 - POOL_SHARE))]
-        )
-        probability = expit(self.logits[pool] + logit(general_model.BASE_RATE))
-        count = min(SUGGESTED, len(pool) - 1)
-        ways = {
-            "suggested": pool[choose_rows(probability[:, None], count, draw)[0]],
-            "random": random.permutation(pool)[:count],
-        }
-        found: Row = {f"AUC, {way}": self.probe_auc(rows) for way, rows in ways.items()}
-        return found | {f"positives, {way}": self.truth[rows].sum() for way, rows in ways.items()}
+    def curve(self) -> Row:
+        """The AUC by the number of labels, and with the rows that ``suggest`` would choose."""
+        row: Row = {"0, general": self.auc(self.ready[self.scored, 0])}
+        for size in LABELS:
+            some = [np.random.default_rng(n).permutation(self.pool)[:size] for n in range(DRAWS)]
+            for model, auc in (("general", self.probe_auc), ("TF-IDF", self.tfidf_auc)):
+                row[f"{size}, {model}"] = float(np.mean([auc(rows) for rows in some]))
+        draws = (choose_rows(self.ready[self.pool], SUGGESTED, seed) for seed in range(DRAWS))
+        suggested = [self.probe_auc(self.pool[rows], weights) for rows, weights in draws]
+        return row | {f"{SUGGESTED} suggested, general": float(np.mean(suggested))}
 
 
-def with_mean(rows: list[Row]) -> list[Row]:
-    means = {key: float(np.mean([row[key] for row in rows])) for key in list(rows[0])[1:]}
-    return [*rows, {"corpus": "mean"} | means]
+def trial_sources(experiment: Experiment) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Stand-ins for the rows to train on, their tenth and the reviews."""
+    real, contrasts = experiment.corpus("isarcasm"), ready_corpora.SOURCES[CONTRASTS].read()
+    rows = pd.DataFrame({"text": real.texts, "label": real.targets[:, 0], "source": "isarcasm"})
+    both = pd.concat([rows, contrasts[:300].assign(source=CONTRASTS)], ignore_index=True)
+    reviews = rows[::8].assign(text=lambda some: (some["text"] + " ") * 3)
+    return *ready_corpora.without_leaks(both.astype({"label": float}), ["a test"]), reviews
 
 
 def study(experiment: Experiment) -> None:
-    encoder, seed = experiment.options.encoder or DEFAULT_ENCODER, experiment.seed
-    mix, validation = general_model.mixed_rows(experiment)
-    is_trial = experiment.quick or experiment.options.encoder
-    is_new = is_trial or experiment.options.rebuild == "1"
-    plans = {"all" if is_new else "shipped": (mix, {"validation": validation})}
-    for sources, names in list(LEFT_OUT.items())[: 1 if experiment.quick else None]:
-        rest = mix.take(~mix.origins["source"].isin(sources).to_numpy())
-        trials = {n: general_model.sample(experiment.corpus(n), TRIAL_ROWS, seed) for n in names}
-        plans[f"without {sources[0]}"] = rest, trials
-    saved, jobs = {}, []
-    for key, (corpus, trials) in plans.items():
-        inputs = (encoder, corpus, seed, trials, key == "shipped")
-        saved[key] = experiment.cache.folder(key, encoder_folder(encoder), *inputs) / "arrays.npz"
-        if not saved[key].exists():
-            jobs.append(Job(key, key, build, inputs))
-    with open_workers(experiment.options.jobs) as workers:
-        for key, arrays in workers.run(jobs):
-            with replacing_file(saved[key]) as partial:
-                partial.write_bytes(layout.array_bytes(arrays))
-
-    start = Start.public(encoder)
-    whole, *_ = built = [layout.parse_arrays(path.read_bytes()) for path in saved.values()]
-    logits = Trial(start, validation, whole, "validation").logits
-    adapter = {name: array for name, array in whole.items() if not name.startswith("vectors/")}
-    file = general_model.packed(encoder, adapter, mix, validation, logits)
-    if is_new:
-        path = READY_MODELS[GENERAL]
-        file.write(Path(experiment.out, path.name) if is_trial else path)
-    sources = file.record.metrics["sources"]
-    experiment.table(
-        "The ready model",
-        [
-            {"source": name, "training rows": int((mix.origins["source"] == name).sum())}
-            | {"validation rows": scores["rows"], "validation AUC": scores["roc_auc"]}
-            for name, scores in sources.items()
-        ],
-        "Validation rows are other rows of the same training splits.",
+    if experiment.quick:
+        training, tenth, reviews = trial_sources(experiment)
+    else:
+        (training, tenth), reviews = ready_corpora.split_sources(), ready_corpora.reviews()
+    validation = ready_models.validation_rows(tenth, reviews)
+    asked = (
+        [*DESIGNS] if experiment.options.encoder else (experiment.options.rebuild or "").split(",")
     )
+    for name in filter(None, asked):
+        require_choice("ready model", name, DESIGNS)
+    rebuild(experiment, asked, [training, validation])
 
-    trials_by_name = {
-        name: Trial(start, rows, arrays, name)
-        for (_, trials), arrays in list(zip(plans.values(), built, strict=True))[1:]
-        for name, rows in trials.items()
+    unseen = {
+        "reviews": ready_corpora.as_corpus(reviews.assign(source="reviews")),
+        "Riloff's tweets": experiment.corpus("riloff"),
+        "iSarcasmEval test": experiment.corpus("isarcasm:test"),
     }
-    report(experiment, trials_by_name)
-
-
-def report(experiment: Experiment, trials: dict[str, Trial]) -> None:
+    found = {name: measures(experiment, name, validation, unseen) for name in READY_MODELS}
     experiment.table(
         "No labels",
-        with_mean([{"corpus": n, "AUC": roc_auc(t.truth, t.logits)} for n, t in trials.items()]),
-        f"Up to {TRIAL_ROWS:,} rows of each corpus, from the text alone, by a model that was built "
-        "without it and its relatives.",
+        [{"measure": key} | {name: found[name][key] for name in found} for key in found[GENERAL]],
+        "Through each model's export, at its own threshold, on rows that it was not trained on. "
+        "Neither learned from reviews or from Riloff's tweets, but the reviews helped to choose "
+        "how windows are pooled and how far the contrasts count. The contrasts are model-written, "
+        f"and on topics that were held out. The wrappings were tried on {WRAPPED} tweets and "
+        f"contrasts. The rises are in log-odds, over {LONG_REVIEWS} long sincere reviews.",
     )
-    curves = []
-    for name, trial in trials.items():
-        row: Row = {"corpus": name, "0, general": trial.auc(trial.logits[trial.scored])}
-        for size in (*LABELS[: 1 if experiment.quick else None], len(trial.pool)):
-            title = "all" if size == len(trial.pool) else f"{size:,}"
-            row |= {f"{title}, {model}": auc for model, auc in trial.curve(size).items()}
-        curves.append(row)
+    sources = {name: ReadyFile.read(name).record.metrics["sources"] for name in READY_MODELS}
+    mixes = {
+        n: ready_models.mixed_rows(training, n == LARGE, experiment.seed) for n in READY_MODELS
+    }
+    experiment.table(
+        "Their sources",
+        [
+            {"source": source, "validation rows": scores["rows"]}
+            | {f"{name}, AUC": sources[name][source]["roc_auc"] for name in sources}
+            | {
+                f"{n}, trained on": mix["text"][mix["source"] == source].nunique()
+                for n, mix in mixes.items()
+            }
+            for source, scores in sources[GENERAL].items()
+            if source != "reviews"
+        ],
+        "Validation rows are from the tenth of each source that neither model learned from.",
+    )
     experiment.table(
         "Learning curve",
-        with_mean(curves),
-        f"AUC on a third of those rows, by the number of labels, over {DRAWS} draws. All is the "
-        "other two thirds. general is the member probe, started from that model. TF-IDF is word "
-        "and character n-grams under logistic regression at C=5.",
-    )
-    chosen = []
-    for name, trial in trials.items():
-        draws = [trial.suggestions(draw) for draw in range(DRAWS)]
-        chosen.append(
-            {"corpus": name} | {k: float(np.mean([d[k] for d in draws])) for k in draws[0]}
-        )
-    experiment.table(
-        "Choosing what to label",
-        with_mean(chosen),
-        f"The same member on {SUGGESTED} rows of a pool that was thinned to {POOL_SHARE:.0%} "
-        f"positives, over {DRAWS} seeds.",
+        [
+            {"corpus": name} | FewLabels(unseen[name]).curve()
+            for name in list(unseen)[experiment.quick : 2]
+        ],
+        f"AUC on a third of each corpus, by the number of labels, over {DRAWS} draws from the "
+        "rest. general is the member probe, started from that model. TF-IDF is word and character "
+        "n-grams under logistic regression at C=5.",
     )
 
 
@@ -199,8 +249,8 @@ main = launcher(
     study,
     "general",
     __doc__,
-    encoder="try this one, and leave the package's file",
-    rebuild="1 trains the ready model again, and replaces the package's file",
+    encoder="build both models on this one, as a trial that leaves the package's files",
+    rebuild="the models to train again, which replace the package's: general-large,general",
 )
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-import a2text
 from a2text.corpora.cleaning import clean
 from a2text.research import Corpus, Row
 from ensembles.metrics import Scores
@@ -18,7 +17,7 @@ METRICS = ("accuracy", "f1", "roc_auc", "ece")
 MODELS = {
     "headlines-split": ("default", "best", ONCE),
     "reddit": ("default",),
-    "isarcasm": ("general",),
+    "isarcasm": (),
     "arsarcasm": ("default",),
     "tweeteval-emotion": ("default", "best"),
 }
@@ -36,8 +35,6 @@ def tfidf_scores(training: Corpus, test: Corpus) -> Scores:
 def scores_of(
     experiment: Experiment, name: str, model: str, training: Corpus, test: Corpus
 ) -> Scores:
-    if model == "general":
-        return a2text.evaluate(model, test)
     if model == ONCE:
         dev = experiment.corpus(f"{name}:val")
         return experiment.run(
@@ -68,7 +65,7 @@ def study(experiment: Experiment) -> None:
         "on, and ece is the calibration error. On reddit, the preset also reads the "
         "threads. For emotions, F1 and AUC are means over the classes. TF-IDF is word 1-2-grams "
         "and character 2-5-grams of the text alone, under logistic regression at C=5, with the "
-        "same training and test rows. The ready model, general, was trained on other corpora too.",
+        "same training and test rows.",
     )
 
 

@@ -41,7 +41,7 @@ class Start:
         return cls(name, *load_encoder(name))
 
     def changed(
-        self, changes: State, seen: Fingerprints, origins: tuple[Origin, ...] = ()
+        self, changes: State, seen: Fingerprints | None, origins: tuple[Origin, ...] = ()
     ) -> "Start":
         """This start with more ``changes``, which ``origins`` learned from the rows ``seen``."""
         encoder, kept = self.encoder, self.changes

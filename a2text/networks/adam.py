@@ -17,7 +17,7 @@ class Adam:
         self.steps = tf.Variable(0.0)
 
     def state(self) -> list[tf.Variable]:
-        """All that a training needs in order to go on: the variables, their moments and the step."""
+        """What a training needs in order to go on: the variables, their moments and the step."""
         return [*self._variables, *(one for pair in self._moments for one in pair), self.steps]
 
     def minimise(self, loss: tf.Tensor, tape: tf.GradientTape, rates: Sequence[Any]) -> None:

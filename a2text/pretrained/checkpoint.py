@@ -134,7 +134,7 @@ class Checkpoint:
     def upper(
         self, states: tf.RaggedTensor, weights: Sequence[Any], products: tf.DType
     ) -> tf.Tensor:
-        """The ``states`` of windows after the top layers, whose ``weights`` are as in ``tunable``."""
+        """The windows' ``states`` after the top layers, whose ``weights`` are ``tunable``'s."""
         size = len(LAYER_WEIGHTS)
         layers = [weights[start : start + size] for start in range(0, len(weights), size)]
         return run_layers(states, layers, self.architecture, products).values

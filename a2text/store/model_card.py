@@ -56,7 +56,7 @@ def model_card(record: RunRecord) -> bytes:
         "## Pretrained parts",
         markdown(_pretrained_parts(record)) or "None.",
         "## Limits",
-        "\n".join(f"- {limit}" for limit in _LIMITS),
+        "\n".join(f"- {limit}" for limit in (*record.limits, *_LIMITS)),
     ]
     return ("\n\n".join(parts) + "\n").encode(errors="replace")
 

@@ -1,4 +1,4 @@
-"""The ready models, and their files: changes to a public encoder, a record and fingerprints."""
+"""The ready models and their files: one of weights for each, and one of fingerprints for all."""
 
 import hashlib
 import lzma
@@ -13,13 +13,17 @@ from a2text.store import layout
 from a2text.store.layout import Arrays
 from a2text.store.record import RunRecord
 
+FOLDER = Path(__file__).with_name("ready_models")
 # The one that pretrained members start from by default.
 GENERAL = "general"
 READY_MODELS = {
-    GENERAL: Path(__file__).with_name("general.npz.xz"),
+    GENERAL: FOLDER / "general.npz.xz",
+    "general-large": FOLDER / "general-large.npz.xz",
 }
+# Beside each model's file.
+SEEN_FILE = "seen.npz.xz"
 
-_SEEN, _RECORD = "seen/", "record"
+_RECORD = "record"
 
 
 @dataclass(frozen=True)
@@ -27,9 +31,9 @@ class ReadyFile:
     """A ready model as it ships.
 
     Args:
-        record: That of a run with one member, which has the model's name.
+        record: That of a run with one member.
         adapter: Its changes to that member's encoder, and its head.
-        seen: The rows that it learned from.
+        seen: The rows that any ready model learned from.
     """
 
     record: RunRecord
@@ -38,34 +42,35 @@ class ReadyFile:
 
     def write(self, path: Path) -> None:
         """Save it at ``path``. Sorted hashes pack well as their gaps, a byte at a time."""
-        arrays = self.adapter | {
-            _RECORD: np.frombuffer(layout.json_bytes(asdict(self.record)), np.uint8)
-        }
+        record = np.frombuffer(layout.json_bytes(asdict(self.record)), np.uint8)
+        planes = {}
         for name, hashes in vars(self.seen).items():
-            gaps = np.diff(hashes, prepend=hashes.dtype.type(0)).astype(
-                hashes.dtype.newbyteorder("<")
-            )
-            arrays[_SEEN + name] = np.ascontiguousarray(
-                np.moveaxis(gaps[..., None].view(np.uint8), -1, 0)
-            )
-        path.write_bytes(lzma.compress(layout.array_bytes(arrays)))
+            gaps = np.diff(hashes, prepend=hashes.dtype.type(0))
+            gaps = gaps.astype(hashes.dtype.newbyteorder("<"))[..., None].view(np.uint8)
+            planes[name] = np.ascontiguousarray(np.moveaxis(gaps, -1, 0))
+        path.write_bytes(lzma.compress(layout.array_bytes(self.adapter | {_RECORD: record})))
+        path.with_name(SEEN_FILE).write_bytes(lzma.compress(layout.array_bytes(planes)))
 
     @classmethod
-    def read(cls, model: str) -> "ReadyFile":
-        """The file of the ready ``model`` with this name."""
-        arrays = layout.parse_arrays(lzma.decompress(READY_MODELS[model].read_bytes()))
-        seen = {}
-        for name in [name for name in arrays if name.startswith(_SEEN)]:
-            planes = arrays.pop(name)
+    def read(cls, model: str | Path) -> "ReadyFile":
+        """The ready ``model`` with this name, or in this file."""
+        path = model if isinstance(model, Path) else READY_MODELS[model]
+        arrays, seen = (_unpacked(one) for one in (path, path.with_name(SEEN_FILE)))
+        for name, planes in seen.items():
             gaps = np.ascontiguousarray(np.moveaxis(planes, 0, -1)).view(f"<u{len(planes)}")[..., 0]
-            seen[name.removeprefix(_SEEN)] = gaps.cumsum(-1, dtype=gaps.dtype)
+            seen[name] = gaps.cumsum(-1, dtype=gaps.dtype)
         record = msgspec.json.decode(arrays.pop(_RECORD).tobytes(), type=RunRecord)
         return cls(record, arrays, Fingerprints(**seen))
 
 
+def _unpacked(path: Path) -> Arrays:
+    return layout.parse_arrays(lzma.decompress(path.read_bytes()))
+
+
 def ready_digest(model: str) -> str:
-    """A hash of the file of the ready ``model``."""
-    return hashlib.sha256(READY_MODELS[model].read_bytes()).hexdigest()
+    """A hash of the files of the ready ``model``."""
+    paths = (READY_MODELS[model], READY_MODELS[model].with_name(SEEN_FILE))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
 def is_ready_model(run: object) -> bool:

@@ -219,6 +219,7 @@ class RunRecord:
         members: Those that finished, by name.
         word_vectors: What the word networks started from.
         origins: Every model that it learned from, directly or not.
+        limits: Where it is known to fail, as sentences for its card.
         operating_point: What the user chose after training, if anything.
         versions: Those of a2text and its main libraries.
         stack: Its combiners and calibration.
@@ -235,6 +236,7 @@ class RunRecord:
     members: dict[str, MemberRecord] = field(default_factory=dict)
     word_vectors: MemberRecord | None = None
     origins: tuple[Origin, ...] = ()
+    limits: tuple[str, ...] = ()
     operating_point: OperatingPoint | None = None
     versions: dict[str, str] = field(default_factory=_versions)
     stack: StackRecord = NO_STACK

@@ -169,10 +169,13 @@ class RunFolder:
 
     def portable_files(self) -> Files:
         """All that a pickle carries: the model and its scores, but no rows, report or folds."""
+        return sealed(self.record, self._textless_files())
+
+    def _textless_files(self) -> Files:
         files = {name: content for name, content in self.files.items() if _holds_no_text(name)}
         if arrays := self.arrays(TRAINED_ROWS):
             files[TRAINED_ROWS] = layout.array_bytes(asdict(migrate_fingerprints(arrays)))
-        return sealed(self.record, files)
+        return files
 
     def copy_to(
         self, folder: Path, overwrite: bool, seeds: Sequence["RunFolder"] | None = None
@@ -189,11 +192,14 @@ class RunFolder:
             for run in others:
                 run._write(staging / layout.SEEDS / str(run.record.seeds[0]))
 
+    def all_files(self) -> Files:
+        """All that it still has, but for its folds and its other seeds."""
+        listed = (name for name in self.record.stack.checksums if not _holds_no_text(name))
+        others = {name: found for name in listed if (found := self.file(name)) is not None}
+        return sealed(self.record, others | self._textless_files())
+
     def _write(self, folder: Path) -> None:
-        in_memory = self.portable_files()
-        listed = self.record.stack.checksums.keys() - in_memory.keys()
-        others = {n: c for n in listed if not _holds_no_text(n) and (c := self.file(n)) is not None}
-        layout.write_files(folder, sealed(self.record, in_memory | others))
+        layout.write_files(folder, files := self.all_files())
         if not self.is_on_disk():
             if self.record.kind is Kind.STACK:
                 log.warning("The run's folder has gone or changed: saving without rows or folds.")
@@ -202,7 +208,7 @@ class RunFolder:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(self.path / name, folder / name)
         # Rows that were kept private stay so.
-        for name in others.keys() - self.files.keys():
+        for name in files.keys() & {ROWS, layout.REPORT, layout.CONFIG}:
             (folder / name).chmod((self.path / name).stat().st_mode & 0o777 | 0o200)
 
     def require_apart(self, target: Path) -> None:

@@ -53,7 +53,8 @@ def _kept_start(settings: Settings, out: Path, overwrite: bool) -> Start | None:
         if is_same or not (name or before.get("from_run") or before.get("encoder")):
             for member, one in run.record.members.items():
                 if one.encoder and not settings.options_of(member).get("encoder"):
-                    return recorded_start(run, member)
+                    start = recorded_start(run, member)
+                    return start if start.origins or is_gone or not one.encoder.origins else None
     return None
 
 

@@ -18,6 +18,7 @@ from a2text.runtime.devices import describe_device
 from a2text.runtime.tensorflow_setup import import_tensorflow
 from a2text.settings import Settings
 from a2text.store import layout
+from a2text.store.folds import fold_files
 from a2text.store.layout import Json
 from a2text.store.locking import locked
 from a2text.store.ownership import require_run_folder
@@ -25,6 +26,7 @@ from a2text.store.publishing import discard_replacement, publish, replace_run
 from a2text.store.record import RunRecord
 from a2text.store.record_files import read_record
 from a2text.store.replacing import finish_installing
+from a2text.store.run_folder import RunFolder
 from a2text.text.options import ENGLISH
 from a2text.training.folding import checked_folds
 from a2text.training.resuming import Difference, holds_a_run, start_run
@@ -154,7 +156,7 @@ class Plan:
     ) -> None:
         """Train one run in the locked ``place``, with the folds that suit from the ``replaced``."""
         from a2text.training.out_of_fold import OutOfFold
-        from a2text.training.results import run_results
+        from a2text.training.results import run_results, with_more_scores
         from a2text.training.time_limit import train_until
         from a2text.training.trials import train_with_trials
 
@@ -162,11 +164,18 @@ class Plan:
         if self.settings.seeds > 1:
             log.info("Seed %d.", settings.seed)
         # What a run that is being added to has settled stays so.
-        earlier = dataclasses.replace(wanted, members={})
+        earlier, keeps_model = dataclasses.replace(wanted, members={}), False
         with suppress(InputError):
             difference = self._difference(place, members)
             if place == replaced and difference.earlier and not difference.conflicts:
-                earlier = difference.earlier
+                earlier, keeps_model = difference.earlier, difference.keeps_model
+        if keeps_model:
+            log.info("An earlier a2text trained this model, so it and its report stay as they are.")
+            results = with_more_scores(RunFolder.open(place), wanted, self.splits.test, other_seeds)
+            publish(
+                place, results, {Path(n).parent.name for n in fold_files(place)}, wanted.seeds[1:]
+            )
+            return
         if not holds_a_run(place):
             start_run(place, earlier)
         may_stop = settings.on_trial(members.members)
@@ -195,7 +204,7 @@ class Plan:
                 options["members"] = listed_members({n: members.kinds.get(n) for n in names})
             config = config_bytes(options, members.options())
             results = run_results(
-                work, wanted, names, stopped, config, findings, self.splits.test, other_seeds or {}
+                work, wanted, names, stopped, config, findings, self.splits.test, other_seeds
             )
             kept = [*members.members, *earlier.metrics.get("stopped", ()), WORD_VECTORS]
             publish(place, results, kept, wanted.seeds[1:])

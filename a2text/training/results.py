@@ -36,7 +36,7 @@ def run_results(
     config: bytes,
     findings: Sequence[str],
     test: Corpus | None,
-    other_seeds: Mapping[int, Json],
+    other_seeds: Mapping[int, Json] | None,
 ) -> Files:
     """All the files of a run but its folds.
 
@@ -85,14 +85,31 @@ def run_results(
         files[layout.SIGNALS] = pd.concat(filled).to_csv(index=False).encode()
     run, warnings = Run(RunFolder(record, files)), chance_warnings(record)
     run.predictor.warn("\n".join(warnings))
-    if test is not None:
-        log.info("Scoring the test split.")
-        metrics["test"] = evaluate(run, test)
-    if other_seeds:
-        metrics["seeds"] = seed_summary({record.seeds[0]: metrics, **other_seeds})
+    metrics |= _more_scores(RunFolder(record, files), test, other_seeds)
     stack = dataclasses.replace(stack, metrics=metrics)
     files |= _report(corpus, stack, [*warnings, *findings], stopped, states, tables)
     return sealed(record, files | {layout.CONFIG: config})
+
+
+def with_more_scores(
+    run: RunFolder, wanted: RunRecord, test: Corpus | None, other_seeds: Mapping[int, Json] | None
+) -> Files:
+    """The files of ``run``, with the ``wanted`` scores on ``test`` and of ``other_seeds``."""
+    metrics = run.record.metrics | _more_scores(run, test, other_seeds)
+    record = dataclasses.replace(
+        run.record, seeds=wanted.seeds, splits=wanted.splits, metrics=metrics
+    )
+    return run.changed(record).all_files()
+
+
+def _more_scores(run: RunFolder, test: Corpus | None, others: Mapping[int, Json] | None) -> Json:
+    found: Json = {}
+    if test is not None:
+        log.info("Scoring the test split.")
+        found["test"] = evaluate(Run(run), test)
+    if others:
+        found["seeds"] = seed_summary({run.record.seeds[0]: run.record.metrics | found, **others})
+    return found
 
 
 def row_files(scores: layout.Arrays, corpus: Corpus, seen: Fingerprints) -> Files:

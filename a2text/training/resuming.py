@@ -24,11 +24,13 @@ class Difference:
         earlier: The run that is there, if any.
         conflicts: What would be changed or lost, each in words that follow "The run".
         has_work: Whether there are members, seeds or a test split to add, or files to mend.
+        keeps_model: Whether only scores are added, to a model that today's code would not repeat.
     """
 
     earlier: RunRecord | None = None
     conflicts: list[str] = field(default_factory=list)
     has_work: bool = True
+    keeps_model: bool = False
 
     @classmethod
     def between(cls, folder: Path, wanted: RunRecord, may_stop: list[str]) -> "Difference":
@@ -50,14 +52,12 @@ class Difference:
         settled |= earlier.metrics.get("stopped", {}).keys() & set(may_stop)
         adds_members = bool(wanted.members.keys() - settled)
         adds_scores = (earlier.seeds, earlier.splits) != (wanted.seeds, wanted.splits)
-        has_work = adds_members or adds_scores or not _is_whole(folder, earlier)
+        is_whole = _is_whole(folder, earlier)
+        has_work = adds_members or adds_scores or not is_whole
         if has_work and earlier.operating_point:
             conflicts.append("has an operating point of your own, which training would undo")
-        elif adds_scores and not adds_members and (stale := _stale_members(earlier, wanted)):
-            conflicts.append(
-                f"has {listing(stale)} from an earlier a2text, which would be retrained"
-            )
-        return cls(earlier, conflicts, has_work)
+        keeps_model = is_whole and not adds_members and _is_of_other_code(earlier, wanted)
+        return cls(earlier, conflicts, has_work, keeps_model)
 
     def refuse_conflicts(self, folder: Path) -> None:
         """Refuse to go on in ``folder`` if anything there would be changed or lost."""
@@ -134,6 +134,13 @@ def _member_conflicts(earlier: RunRecord, wanted: RunRecord) -> list[str]:
         for option, value in now.options.items():
             if f"{name}.{option}" in given or (is_same_code and option in before.options):
                 found += _changed(f"{name}.{option}", before.options.get(option), value)
+        # An earlier format kept no copy of the ready model, which has since changed.
+        origins = before.encoder.origins if before.encoder and not before.encoder.file else ()
+        is_as_asked = all(
+            earlier.settings.get(k) == wanted.settings[k] for k in ("from_run", "encoder")
+        )
+        if origins and origins[0].is_ready and is_as_asked:
+            continue
         for setting in sorted(before.loaded.keys() | now.loaded.keys()):
             # A digest of None was never recorded, so it cannot be compared.
             if before.loaded.get(setting, "") not in (None, now.loaded.get(setting)):
@@ -152,15 +159,12 @@ def _score_conflicts(earlier: RunRecord, wanted: RunRecord) -> list[str]:
     return found
 
 
-def _stale_members(earlier: RunRecord, wanted: RunRecord) -> list[str]:
-    """The members whose folds today's code would not train in the same way."""
-    return [
-        name
-        for name, one in earlier.members.items()
-        if earlier.text != wanted.text
-        or earlier.text_revision != wanted.text_revision
-        or one.revision != wanted.members.get(name, one).revision
-    ]
+def _is_of_other_code(earlier: RunRecord, wanted: RunRecord) -> bool:
+    def recipe(record: RunRecord) -> object:
+        members = (record.members.get(name, one) for name, one in earlier.members.items())
+        return record.text, record.text_revision, [(one.revision, one.loaded) for one in members]
+
+    return recipe(earlier) != recipe(wanted)
 
 
 def _is_whole(folder: Path, record: RunRecord) -> bool:

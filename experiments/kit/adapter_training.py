@@ -31,7 +31,7 @@ _STEPS_BETWEEN_SAVES = 100
 
 @dataclass(frozen=True)
 class Recipe:
-    """Changes of this ``rank`` to so many top ``layers``, with Adam's ``rate`` and ``batch_size``."""
+    """Changes of this ``rank`` to so many top ``layers``, at this ``rate`` and ``batch_size``."""
 
     layers: int
     rank: int
@@ -40,7 +40,7 @@ class Recipe:
 
 
 def tokenised(start: Start, texts: Any, whole: bool, tags: tuple[str, ...] = ()) -> Fields:
-    """The field ``tokens`` of ``texts`` without these ``tags``, read by ``start``, ``whole`` or cut."""
+    """The tokens that ``start`` reads in ``texts``, ``whole`` or cut, and without ``tags``."""
     tokenizer = PairTokenizer(start.subwords, start.encoder.positions, WINDOW, whole, unwraps=True)
     pipeline = TextPipeline(TextOptions(removed_tags=tags), {"tokens": tokenizer})
     found = corpus_fields(["tokens"], {"text": np.asarray(texts, object)}, pipeline)
@@ -86,7 +86,7 @@ def train_adapter(
     Args:
         start: The public encoder.
         tokens: The rows.
-        lessons: Each row's ``target``, an ``offset`` to its logit, and the ``contrast`` head's share.
+        lessons: Each row's ``target``, its logit's ``offset``, and the ``contrast`` head's share.
         recipe: How to train.
         seed: Decides the start and the order.
         saved: A file for the progress so far, from which a second call goes on.

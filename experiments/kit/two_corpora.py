@@ -12,7 +12,6 @@ from a2text import research
 from a2text.research import Corpus
 from ensembles.tasks import LABELS
 from experiments.kit.experiment import Experiment
-from experiments.kit.general_model import sample
 
 MEMBERS = ("char_cnn", "word_cnn", "char_rnn", "word_rnn", "stats_mlp", "tfidf")
 SOURCES = {"toxic": "jigsaw", "sarcastic": "sarc-kaggle"}
@@ -104,3 +103,9 @@ class TwoCorpora:
             for t in self.corpus.texts
         ]
         return dataclasses.replace(self.corpus, inputs={"text": np.array(texts, object)})
+
+
+def sample(corpus: Corpus, size: int, seed: int) -> Corpus:
+    """Up to ``size`` rows of ``corpus``, drawn with ``seed``, with the text alone."""
+    chosen = np.random.default_rng(seed).permutation(len(corpus))[:size]
+    return corpus.without_context().take(chosen)

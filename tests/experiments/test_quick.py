@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from a2text.store.ready import READY_MODELS
 from tests import toy
 
 NAMES = ["benchmark", "ablation", "classical", "clusters", "transfer", "cascade", "toxic_sarcasm"]
@@ -23,6 +24,10 @@ def launch(name, folder, monkeypatch, *options):
 def test_an_experiment_runs_in_its_quick_mode(name, tmp_path, request, monkeypatch):
     takes_one = name in ("encoders", "general", "encoder_speed")
     options = ["--encoder", request.getfixturevalue("tiny_encoder")] if takes_one else []
+    # A trial of the ready models puts its own in their place.
+    for model, path in READY_MODELS.items():
+        monkeypatch.setitem(READY_MODELS, model, path)
+    monkeypatch.setattr("pooch.os_cache", lambda _: tmp_path / "cache")
     launch(name, tmp_path, monkeypatch, *options)
     tables = json.loads((tmp_path / "out/results.json").read_text())["tables"]
     page = (tmp_path / "out/README.md").read_text()

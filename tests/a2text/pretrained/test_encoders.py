@@ -13,12 +13,14 @@ from a2text.members.base import joint_scorer
 from a2text.members.fold import Fold
 from a2text.members.students import small as small_student
 from a2text.members.students.ngrams import Lessons, NgramStudent
+from a2text.pretrained.checkpoint import by_window
 from a2text.pretrained.keras_backbone import KerasBackbone
 from a2text.pretrained.loading import load_encoder
 from a2text.pretrained.narrowing import narrowed
 from a2text.pretrained.tokenising import PairTokenizer
 from a2text.text.fields import TextPipeline, corpus_fields, score_rows, take, to_tensors
 from a2text.training.distilling.teacher import Teacher
+from ensembles.metrics import roc_auc
 from tests import toy
 from tests.pretrained import save_encoder, save_hub_module
 
@@ -51,6 +53,36 @@ def test_emoji_and_accents_are_spelt_out_and_the_parent_is_a_second_segment(tiny
     tokens = [own.id_to_token(int(token)) for token in fields[TOKENS][0].values]
     assert " ".join(tokens).replace(" ##", "") == "[CLS] cafe unamused face [SEP] bag [SEP]"
     assert fields[TOKENS][1].values.tolist() == [0] * (len(tokens) - 2) + [1, 1]
+
+
+def test_a_long_text_is_read_whole_in_even_windows_and_then_its_parent(tiny_encoder):
+    subwords, words = load_encoder(tiny_encoder)[1], toy.WORDS[:100]
+    fields = tokenised(subwords, text=[" ".join(words), "", "bag"], parent=["dig", "", "dig"])
+    ids, segments = (
+        part.to_list() for part in by_window(to_tensors({TOKENS: fields[TOKENS]})[TOKENS])
+    )
+    assert [len(window) for window in ids] == [35, 35, 38, 2, 5]
+    assert [sum(window) for window in segments] == [0, 0, 2, 0, 2]
+    read = [*ids[0][1:-1], *ids[1][1:-1], *ids[2][1:-3]]
+    assert read == subwords(tf.constant([" ".join(words)])).values.numpy().tolist()
+
+
+@pytest.mark.slow
+def test_a_cue_in_the_middle_of_long_texts_is_learned_and_exported(tiny_encoder, tmp_path):
+    def rows(count, seed):
+        ends = [" ".join(toy.sentences(12, seed + n)) for n in range(2 * count)]
+        cued = np.arange(count) % 2
+        middles = [f" {toy.CUE}" * 5 * yes for yes in cued]
+        texts = [f"{a}{b} {c}" for a, b, c in zip(ends[:count], middles, ends[count:], strict=True)]
+        return toy.corpus_of(texts, cued)
+
+    settings = a2text.Settings(
+        members="probe,encoder", folds=2, encoder=tiny_encoder, tuned_layers=1
+    )
+    run = a2text.train(rows(400, 0), tmp_path, settings)
+    assert min(scores["roc_auc"] for scores in run.metrics["members"].values()) > 0.75
+    new = rows(40, 1000)
+    assert roc_auc(new.targets[:, 0] == 1, run.probabilities(new.texts)[:, 0]) > 0.8
 
 
 @pytest.mark.parametrize("family", ["Roberta", "Electra"])

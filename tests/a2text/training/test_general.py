@@ -1,21 +1,30 @@
 """The ready model, with a tiny encoder in place of the public one, and head starts."""
 
 import io
+import json
+import re
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 
 import a2text
 from a2text.assembly.recorded import ready_start
+from a2text.corpora.copies import word_sets
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.inference.suggesting import choose_rows
 from a2text.members.pretrained import Start
+from a2text.networks.fitting import Labelled
 from a2text.pretrained import names
-from a2text.store.ready import READY_MODELS, ReadyFile
+from a2text.store.model_card import model_card
+from a2text.store.ready import FOLDER, READY_MODELS, ReadyFile
 from a2text.training.head_start import choose_starts
 from ensembles.metrics import roc_auc
-from experiments.kit import general_model
+from experiments.kit import adapter_training, behaviour, ready_corpora, ready_models
+from experiments.kit.adapter_training import Recipe, text_vectors, tokenised
 from tests import toy
 from tests.checkpoints import save_checkpoint, toy_tokenizer
 
@@ -23,22 +32,56 @@ MIX, VALIDATION = toy.corpus(3000, seed=20), toy.corpus(200, seed=21)
 NEW = toy.frame(60, seed=22)
 
 
-def test_the_file_that_ships_is_small_and_names_a_revision():
-    file = ReadyFile.read("general")
-    assert READY_MODELS["general"].stat().st_size <= 4_000_000
-    assert len(file.record.members["general"].encoder.name.partition("@")[2]) == 40
-    assert not [name for name in file.record.data.sources if "ucc" in name]
-    assert len(file.seen.keys) > 10_000
+def test_the_files_that_ship_are_small_and_name_their_encoders_and_corpora():
+    assert sum(path.stat().st_size for path in FOLDER.iterdir()) <= 20_000_000
+    for name in ("general", "general-large"):
+        file = ReadyFile.read(name)
+        assert len(file.record.members[name].encoder.name.partition("@")[2]) == 40
+        assert set(file.record.data.sources) == set(ready_corpora.SOURCES) - {"ucc", "reviews"}
+        assert "model-written" in model_card(file.record).decode()
+
+
+def test_they_have_seen_their_contrasts_and_not_the_tenth_of_them():
+    rows = ready_corpora.SOURCES["contrasts"].read().query("kind == 'sarcastic'")
+    seen = ReadyFile.read("general").seen.seen(word_sets(rows["text"].to_numpy(object)))
+    is_held = ready_corpora.in_tenth(rows)
+    assert seen[is_held].mean() < 0.01 < 0.95 < seen[~is_held].mean()
+
+
+def frame_of(corpus):
+    return pd.DataFrame({"text": corpus.texts, "label": corpus.targets[:, 0], "source": "isarcasm"})
+
+
+def tiny_adapter(folder, rows):
+    design = ready_models.Design(str(folder), Recipe(2, 16, 1e-3, 32), 0.5)
+    lessons = ready_models.lessons_of(rows)
+    return design, ready_models.train(design, rows, lessons, 0, folder / "progress.npz")
 
 
 @pytest.fixture(scope="module")
 def tiny_file(tmp_path_factory):
     folder = tmp_path_factory.mktemp("general")
     save_checkpoint(folder, "bert", toy_tokenizer())
-    adapter = general_model.train(Start.public(str(folder)), MIX, 0)
-    logits = 2 * VALIDATION.targets[:, 0] - 1 + np.random.default_rng(0).normal(size=200)
-    general_model.packed(str(folder), adapter, MIX, VALIDATION, logits).write(folder / "tiny.xz")
+    design, adapter = tiny_adapter(folder, frame_of(MIX))
+    start = Start.public(str(folder)).changed(adapter, None)
+    read = text_vectors(start, tokenised(start, VALIDATION.texts, whole=True))
+    file = ready_models.packed(
+        "general", design, adapter, frame_of(MIX), frame_of(VALIDATION), read
+    )
+    file.write(folder / "tiny.xz")
     return folder / "tiny.xz"
+
+
+def test_an_interrupted_build_resumes_to_the_same_weights(tmp_path, monkeypatch):
+    save_checkpoint(tmp_path, "bert", toy_tokenizer())
+    rows, steps = frame_of(toy.corpus(200)), []
+    monkeypatch.setattr(adapter_training, "_STEPS_BETWEEN_SAVES", 5)
+    # What it leaves behind is what an interruption after the fifth of its seven steps would.
+    _, whole = tiny_adapter(tmp_path, rows)
+    tensors = Labelled.tensors
+    monkeypatch.setattr(Labelled, "tensors", lambda *given: steps.append(1) or tensors(*given))
+    np.testing.assert_equal(tiny_adapter(tmp_path, rows)[1], whole)
+    assert len(steps) == 2
 
 
 @pytest.fixture
@@ -51,7 +94,7 @@ def general(tiny_file, monkeypatch):
 
 
 def test_its_fingerprints_survive_packing(general):
-    expected = Fingerprints.of(MIX.word_sets + VALIDATION.word_sets)
+    expected = Fingerprints.of(MIX.word_sets)
     np.testing.assert_equal(vars(ReadyFile.read("general").seen), vars(expected))
 
 
@@ -64,9 +107,44 @@ def test_it_works_wherever_a_run_is_read_and_is_put_together_once(general, tmp_p
     assert cli("explain", "general", "bag dig")[0] == 0
     assert cli("export", "general", "--out", tmp_path / "export")[0] == 0
     model = a2text.load("general")
-    assert model.classes_.tolist() == ["sarcastic", "sincere"]
+    assert model.classes_.tolist() == [0, 1]
     scores = a2text.evaluate(model, pd.concat([NEW, toy.frame(3000, seed=20)[:25]]))
     assert (scores["rows"], scores["seen_rows"]) == (60, 25)
+
+
+def test_wrapping_changes_no_score(general):
+    texts = [*NEW["text"][:5], "bag dig.", 'bag "dig".', '"bag" dig...', "bag? dig!"]
+    run, wrappings = a2text.Run("general"), behaviour.WRAPPINGS.copy()
+    wrappings["a lost full stop"] = lambda text: re.sub(r"([^.])\.$", r"\1", text)
+    wrappings["several"] = lambda text: f"RT @a_b: @c “{text}” www.example.org"
+    for name, wrap in wrappings.items():
+        found = run.probabilities([*map(wrap, texts)])
+        np.testing.assert_allclose(found, run.probabilities(texts), atol=1e-6, err_msg=name)
+
+
+def test_a_passage_counts_in_any_part_of_a_long_text(general):
+    words, cue = " ".join(toy.sentences(100, seed=30)).split(), [toy.CUE] * 10
+    texts = [words, *(words[:place] + cue + words[place:] for place in (0, 350, len(words)))]
+    plain, *logits = logit(a2text.Run("general").probabilities([*map(" ".join, texts)])[:, 0])
+    rises = np.array(logits) - plain
+    assert rises.min() > 0.5 * rises.max() > 0.05
+
+
+@pytest.mark.slow
+def test_a_run_of_format_2_that_started_from_an_earlier_one_is_finished_and_is_distilled(
+    general, tmp_path, monkeypatch, cli
+):
+    shutil.unpack_archive(Path(__file__).parents[2] / "formats/2.tar.xz", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(names, "DEFAULT_ENCODER", "encoder")
+    stored = json.loads(Path("stack/run.json").read_text())
+    stored["settings"] |= {"start": "general", "from_run": None}
+    Path("stack/run.json").write_text(json.dumps(stored))
+    command = "train rows.csv --label label --out stack --folds 2 --feature stars --test test.csv"
+    command += " --members tfidf,features,probe,encoder --set features.hidden_units=8 --language en"
+    assert "already finished" in cli(*command.split())[2]
+    assert "Training " in cli("distill", "stack", "--out", "student")[2]
+    assert a2text.Run("student").metrics["stack"]["roc_auc"] > 0.8
 
 
 def test_a_damaged_cache_is_put_together_again(general):
@@ -90,7 +168,7 @@ def test_its_student_keeps_its_threshold_its_encoder_and_its_corporas_terms(
     teacher = a2text.calibrate("general", tmp_path / "strict", threshold=0.8, base_rate=0.1)
     student = a2text.distill(teacher, tmp_path / "student", tmp_path / "more.txt", student=kind)
     assert (student.thresholds.tolist(), student.record.base_rates.tolist()) == ([0.8], [0.1])
-    assert "LGPL-3.0" in (student.path / "model_card.md").read_text()
+    assert "| iSarcasmEval, through" in (student.path / "model_card.md").read_text()
     if kind == "small":
         tuned = ready_start(ReadyFile.read("general")).encoder.digest
         assert student.record.members["small"].loaded == {"encoder": tuned}
