@@ -14,6 +14,7 @@ from a2text.errors import InputError, require_choice, suggestion
 from a2text.files.table import Table
 
 _GITHUB = "https://raw.githubusercontent.com"
+_LEWIDI = "Le-Wi-Di/le-wi-di.github.io"
 # In sha256sum's format, by each file's place under the data folder.
 _CHECKSUM_LINES = Path(__file__).with_name("checksums.txt").read_text().splitlines()
 _CHECKSUMS = {place: sha256 for sha256, place in map(str.split, _CHECKSUM_LINES)}
@@ -115,6 +116,44 @@ CORPORA = {
             test="sarcasm_detection_shared_task_reddit_testing.jsonl",
         ),
         layouts.renamed({"label": SARCASTIC}),
+        Columns(text="response", parent="context"),
+    ),
+    "twitter": NamedCorpus(
+        _files(
+            "figlang2020_twitter",
+            "EducationalTestingService/sarcasm/a3cf26d81909cc4801b2fd77faf3287ec9e7372d/twitter",
+            train="sarcasm_detection_shared_task_twitter_training.jsonl",
+            test="sarcasm_detection_shared_task_twitter_testing.jsonl",
+        ),
+        layouts.renamed({"label": SARCASTIC}),
+        Columns(text="response", parent="context"),
+    ),
+    "iac": NamedCorpus(
+        _files(
+            "iac",
+            "soraby/sarcasm2/d14f736803d0720ca7f2df84b9f71b45d5b45777/sarcasm_v2",
+            **{split: f"{split.upper()}-sarc-notsarc.csv" for split in ("gen", "hyp", "rq")},
+        ),
+        layouts.renamed({"class": SARCASTIC}),
+        Columns(text="text"),
+    ),
+    "csc": NamedCorpus(
+        {
+            "train": [
+                HandFetched(
+                    ("csc/CSC_train.json",),
+                    f"CSC/CSC_train.json out of {_GITHUB}/{_LEWIDI}"
+                    "/0fc0f189defa8f3c34b9f8636e6f5c4a7bbe704c/data_practice_phase.zip",
+                )
+            ],
+            **_files(
+                "csc",
+                f"{_LEWIDI}/45d7b06e4c36b59472d6bdf9281f7f1e395eb0e0/LeWiDi_3-2025/CSC",
+                val="CSC_dev.json",
+                test="CSC_test.json",
+            ),
+        },
+        layouts.rated_replies,
         Columns(text="response", parent="context"),
     ),
     "isarcasm": NamedCorpus(

@@ -1,6 +1,8 @@
 """How the files of each public corpus become a table."""
 
 import dataclasses
+import json
+import statistics
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -59,6 +61,16 @@ def numbered_classes(classes: Sequence[str]) -> Reader:
         return _label_table(texts, [classes[int(number)] for number in numbers], "label")
 
     return read
+
+
+def rated_replies(files: Files, split: str) -> Table:
+    """A reply is sarcastic if its mean rating from 1 to 6 is 3.5 or more. A 0 is no rating."""
+    rows = []
+    for item in json.loads(Path(files[0].fetch()).read_text("utf-8")).values():
+        ratings = list(filter(None, map(int, item["annotations"].values())))
+        label = int(statistics.mean(ratings) >= 3.5) if ratings else None
+        rows.append([item["text"]["response"], item["text"]["context"], label])
+    return Table("", ["response", "context", SARCASTIC], lambda: enumerate(rows, 1))
 
 
 def politics(files: Files, split: str) -> Table:

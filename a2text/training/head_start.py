@@ -19,8 +19,9 @@ from a2text.text.options import ENGLISH
 
 log = logging.getLogger(__name__)
 
-# The rows that a start has seen get no score from it, so there must be few of them.
-_SEEN_SHARE, _SEEN_FLOOR = 0.01, 5
+# The rows that a start has seen get no score from it, so there must be few of them. Stock
+# phrases and chance alone make the ready models' fingerprints match up to 3% of any corpus.
+_SEEN_SHARE, _SEEN_FLOOR = 0.05, 5
 
 
 def choose_starts(settings: Settings, corpus: Corpus, out: Path, overwrite: bool) -> StartOf:

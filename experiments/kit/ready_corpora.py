@@ -3,7 +3,6 @@
 import ast
 import csv
 import dataclasses
-import json
 import os
 import zlib
 from collections.abc import Callable
@@ -17,10 +16,11 @@ import a2text
 from a2text import research
 from a2text.corpora.copies import word_sets
 from a2text.corpora.fingerprints import Fingerprints
+from a2text.text.patterns import TURN_SEPARATOR
 from experiments.kit.caching import ROOT
 
-# No model learns from a copy of a row of these.
-TESTS = ("isarcasm:test", "reddit:test", "ghosh:test", "sarc-pol:test", "headlines-split:test")
+# No model learns from a copy of a row of these corpora's test splits.
+TESTS = ("isarcasm", "reddit", "ghosh", "sarc-pol", "headlines-split", "twitter")
 CONTRASTS = "contrasts"
 
 _X, _NONE = ", and X's terms", "None stated"
@@ -65,22 +65,15 @@ def _named(name: str) -> pd.DataFrame:
     return pd.concat([rows, _rows(corpus.others["rephrase"], 0, groups).dropna()])
 
 
-def _twitter(split: str = "training") -> pd.DataFrame:
-    name = f"figlang2020_twitter/sarcasm_detection_shared_task_twitter_{split}.jsonl"
-    rows = pd.read_json(_path(name), lines=True)
-    return _rows(rows["response"], rows["label"] == "SARCASM", rows["context"].str[-1])
-
-
-def _csc() -> pd.DataFrame:
-    items = json.loads(_path("csc/CSC_train.json").read_text("utf-8")).values()
-    ratings = [[int(x) for x in one["annotations"].values() if int(x)] or [1] for one in items]
-    texts = pd.DataFrame([one["text"] for one in items])
-    return _rows(texts["response"], [np.mean(one) >= 3.5 for one in ratings], texts["context"])
+def _replies(name: str) -> pd.DataFrame:
+    corpus = a2text.load_corpus(name)
+    parents = [thread.rpartition(TURN_SEPARATOR)[2] for thread in corpus.inputs["parent"]]
+    return _rows(corpus.texts, corpus.targets[:, 0], parents)
 
 
 def _iac() -> pd.DataFrame:
-    rows = pd.concat(pd.read_csv(_path(f"iac/{x}-sarc-notsarc.csv")) for x in ("GEN", "HYP", "RQ"))
-    return _rows(rows["text"].tolist(), (rows["class"] == "sarc").tolist())
+    corpus = a2text.load_corpus(["iac:gen", "iac:hyp", "iac:rq"])
+    return _rows(corpus.texts, corpus.targets[:, 0])
 
 
 def _sarc_main() -> pd.DataFrame:
@@ -124,7 +117,7 @@ def _contrasts() -> pd.DataFrame:
 
 SOURCES = {
     "isarcasm": Source("iSarcasmEval", f"MIT{_X}", lambda: _named("isarcasm")),
-    "twitter": Source("FigLang 2020 Twitter", _NONE + _X, _twitter),
+    "twitter": Source("FigLang 2020 Twitter", _NONE + _X, lambda: _replies("twitter")),
     "ghosh": Source("Ghosh's tweets", f"LGPL-3.0{_X}", lambda: _named("ghosh")),
     "ghosh-replies": Source("Ghosh's replies", f"LGPL-3.0{_X}", _ghosh_replies),
     "sign": Source("Sarcasm SIGN", _NONE + _X, _sign),
@@ -133,7 +126,7 @@ SOURCES = {
     "sarc-kaggle": Source("SARC", f"{_NONE}; treat as for research", lambda: _named("sarc-kaggle")),
     "sarc-pol": Source("SARC", f"{_NONE}; treat as for research", lambda: _named("sarc-pol")),
     "iac": Source("Sarcasm Corpus V2", _NONE, _iac),
-    "csc": Source("CSC", "MIT", _csc),
+    "csc": Source("CSC", "MIT", lambda: _replies("csc")),
     "flute": Source("FLUTE, partly written by GPT-3", "AFL-3.0", _flute),
     "goemotions": Source("GoEmotions", "Apache-2.0", _goemotions),
     "headlines": Source("News headlines", _NONE, lambda: _named("headlines")),
@@ -160,8 +153,8 @@ def split_sources() -> tuple[pd.DataFrame, pd.DataFrame]:
     parts = (one.read().assign(source=name) for name, one in SOURCES.items())
     rows = pd.concat(parts, ignore_index=True).astype({"label": float, "text": object})
     rows = rows[rows["text"].str.strip().str.len() > 0].reset_index(drop=True)
-    tests = [text for name in TESTS for text in a2text.load_corpus(name).texts]
-    tests += [*_twitter("testing")["text"], *reviews()["text"]]
+    tests = [text for name in TESTS for text in a2text.load_corpus(f"{name}:test").texts]
+    tests += reviews()["text"].tolist()
     return without_leaks(rows, tests)
 
 

@@ -74,7 +74,7 @@ REPEATS = {"isarcasm": (2, 3), CONTRASTS: (2, 4)}
 # A source with no sarcasm would teach nothing under its true base rate.
 _LEAST_RATE = 0.2
 # The teacher scores so many of the real rows, and so many new texts cut from the contrasts.
-_TAUGHT_ROWS, _CROSSED_ROWS = 16_000, 14_000
+_TAUGHT_ROWS, _CROSSED_ROWS = 8000, 10_000
 # Their labels follow from sentiment or were written to order, so they would mislead a calibration.
 _CONTRIVED = (CONTRASTS, "flute", "sign", "goemotions")
 _VALIDATION_ROWS = 200

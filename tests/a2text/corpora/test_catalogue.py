@@ -2,6 +2,7 @@ import dataclasses
 import functools
 import hashlib
 import http.server
+import json
 import socketserver
 import threading
 
@@ -110,3 +111,17 @@ def test_tweeteval_joins_its_two_files_and_names_its_classes(place):
     place("tweeteval/emotion/val_labels.txt", "1\n0\n")
     corpus = load_corpus("tweeteval-emotion:val")
     assert (corpus.label_names, corpus.targets.tolist()) == (["anger", "joy"], [[0, 1], [1, 0]])
+
+
+def test_a_reply_in_csc_has_its_mean_rating_without_the_zeros(place):
+    ratings = ["3,4,0", "3,3,4", "0"]
+    items = {
+        str(number): {
+            "text": {"context": "It rains.", "response": f"Lovely, {number}."},
+            "annotations": dict(enumerate(given.split(","))),
+        }
+        for number, given in enumerate(ratings)
+    }
+    place("csc/CSC_train.json", json.dumps(items))
+    corpus = load_corpus("csc")
+    assert (corpus.targets.tolist(), set(corpus.inputs["parent"])) == ([[1], [0]], {"It rains."})

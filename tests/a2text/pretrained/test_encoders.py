@@ -77,7 +77,11 @@ def test_a_cue_in_the_middle_of_long_texts_is_learned_and_exported(tiny_encoder,
         return toy.corpus_of(texts, cued)
 
     settings = a2text.Settings(
-        members="probe,encoder", folds=2, encoder=tiny_encoder, tuned_layers=1
+        members="probe,encoder",
+        folds=2,
+        encoder=tiny_encoder,
+        tuned_layers=1,
+        set={"encoder.epochs": 15, "encoder.head_learning_rate": 0.1},
     )
     run = a2text.train(rows(400, 0), tmp_path, settings)
     assert min(scores["roc_auc"] for scores in run.metrics["members"].values()) > 0.75

@@ -1,6 +1,7 @@
 """A run of format 2 must still do all that it did."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -111,11 +112,13 @@ def test_format_1_is_calibrated_too(name):
 @pytest.mark.parametrize("name", ["start", "stack", "classes", "seeds", "calibrated"])
 def test_it_is_distilled_from_its_saved_folds(name):
     said = succeed(f"distill {name} --out student")
-    assert "again" not in said and "gone" not in said
+    # The pretrained members now read all of a long text, so their folds are out of date.
+    again = set(re.findall(r"\w+", "".join(re.findall(r"Training (.*) again", said))))
+    assert again <= {"probe", "encoder"} and "gone" not in said
     student = a2text.Run("student")
     if name == "stack":
         old = a2text.Run("ngrams").metrics["teacher"]["roc_auc"]
-        assert student.metrics["teacher"]["roc_auc"] == pytest.approx(old)
+        assert student.metrics["teacher"]["roc_auc"] == pytest.approx(old, abs=0.02)
     if name == "calibrated":
         assert student.thresholds.tolist() == expected(name)[2]
 
@@ -141,7 +144,7 @@ def test_its_command_and_its_config_are_already_finished(name):
 def test_it_takes_a_new_member_and_keeps_its_folds(name):
     before, new = a2text.Run(name), "stats_mlp" if name in ("start", "stack") else "tfidf"
     runs.mark_folds(name)
-    marked = runs.marked_folds(name)
+    marked = {fold for fold in runs.marked_folds(name) if not re.search("probe|encoder", fold)}
     train(name, f"--members {new}")
     after = a2text.Run(name)
     assert after.description["format_version"] == FORMAT_VERSION
@@ -149,6 +152,15 @@ def test_it_takes_a_new_member_and_keeps_its_folds(name):
     assert after.record.seeds == before.record.seeds
     assert after.record.splits == before.record.splits
     assert runs.marked_folds(name) == marked
+
+
+@pytest.mark.slow
+def test_it_takes_a_test_split_and_keeps_the_model_that_older_code_trained():
+    before = contents("start", "model/saved_model.pb"), runs.folds("start")
+    assert "stay as they are" in train("start", "--test test.csv")
+    assert (contents("start", "model/saved_model.pb"), runs.folds("start")) == before
+    assert a2text.Run("start").metrics["test"] == a2text.evaluate("start", "test.csv")
+    assert "already finished" in train("start", "--test test.csv")
 
 
 @pytest.mark.slow

@@ -123,8 +123,10 @@ def test_wrapping_changes_no_score(general):
 
 
 def test_a_passage_counts_in_any_part_of_a_long_text(general):
-    words, cue = " ".join(toy.sentences(100, seed=30)).split(), [toy.CUE] * 10
-    texts = [words, *(words[:place] + cue + words[place:] for place in (0, 350, len(words)))]
+    # The cue has three tokens, so every text has the same windows.
+    words, cue = " ".join(toy.sentences(100, seed=30)).split(), [toy.CUE] * 20
+    places = (0, 350, len(words) - 60)
+    texts = [words, *(words[:place] + cue + words[place + 60 :] for place in places)]
     plain, *logits = logit(a2text.Run("general").probabilities([*map(" ".join, texts)])[:, 0])
     rises = np.array(logits) - plain
     assert rises.min() > 0.5 * rises.max() > 0.05
