@@ -67,7 +67,7 @@ def build(
     rows = ready_models.mixed_rows(training, name == LARGE, seed)
     lessons = ready_models.lessons_of(rows)
     if name != LARGE:
-        lessons = ready_models.taught(lessons, teach, design.contrast, seed)
+        lessons = ready_models.taught(lessons, teach, DESIGNS[LARGE].contrast, seed)
     adapter = ready_models.train(design, rows, lessons, seed, folder / "progress.npz")
     start = Start.public(design.encoder).changed(adapter, None)
     read = text_vectors(start, tokenised(start, validation["text"], whole=True))

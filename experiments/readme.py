@@ -1,4 +1,4 @@
-"""Write the README's table from the results files: ``python -m experiments.readme``."""
+"""Write the README's tables from the results files: ``python -m experiments.readme``."""
 
 import json
 import re
@@ -9,7 +9,15 @@ from experiments.splits import ONCE
 
 ROOT = Path(__file__).parents[1]
 _HEADER = "| Test split | Measure | Model | Score | TF-IDF on the same rows | Published |"
+_READY_HEADER = "| With no labels | `general` | `general-large` |"
 
+# Each row's title, and the measure of the ready models that it shows.
+READY_ROWS = {
+    "Product reviews, AUC": "reviews, AUC",
+    "Riloff's tweets, AUC": "Riloff's tweets, AUC",
+    "Model-written twins that differ only in facts, AUC": "contrasts, AUC against sincere twins",
+    "Short texts a second, on two cores": "short texts a second",
+}
 # Each row's title, corpus, measure, metric and model, and a figure that others have published.
 ROWS = (
     ("Headlines", "headlines-split", "Accuracy", "accuracy", "default", "The authors', 0.897"),
@@ -28,23 +36,32 @@ def _table(experiment: str, title: str) -> list[dict[str, Any]]:
     return json.loads(path.read_text("utf-8"))["tables"][title]
 
 
-def with_table(readme: str) -> str:
-    """The text of the ``readme``, with today's figures in its table."""
+def _with_rows(readme: str, header: str, rows: list[str]) -> str:
+    table = re.compile(rf"{re.escape(header)}\n(\|.*\n)*")
+    if not table.search(readme):
+        raise ValueError(f"The README has lost this header: {header}")
+    rule = "|---" * (header.count("|") - 1) + "|"
+    return table.sub("\n".join([header, rule, *rows]) + "\n", readme)
+
+
+def with_tables(readme: str) -> str:
+    """The text of the ``readme``, with today's figures in its tables."""
     found = {(row["corpus"], row["model"]): row for row in _table("splits", "Test splits")}
-    (ready,) = (
-        x for x in _table("general", "No labels") if x["measure"] == "iSarcasmEval test, F1"
-    )
-    found |= {("isarcasm", model): {"f1": score} for model, score in ready.items()}
-    lines = [_HEADER, "|---" * 6 + "|"] + [
+    ready = {row.pop("measure"): row for row in _table("general", "No labels")}
+    found |= {("isarcasm", model): {"f1": x} for model, x in ready["iSarcasmEval test, F1"].items()}
+    results = [
         f"| {title} | {measure} | `{model}` | {found[corpus, model][metric]:.3f} | "
         f"{found[corpus, 'TF-IDF'][metric]:.3f} | {published} |"
         for title, corpus, measure, metric, model, published in ROWS
     ]
-    table = re.compile(rf"{re.escape(_HEADER)}\n(\|.*\n)*")
-    if not table.search(readme):
-        raise ValueError("The README has lost the header of its table.")
-    return table.sub("\n".join(lines) + "\n", readme)
+    choices = [
+        f"| {title} | "
+        + " | ".join(f"{x:.{2 if x <= 1 else 0}f}" for x in ready[key].values())
+        + " |"
+        for title, key in READY_ROWS.items()
+    ]
+    return _with_rows(_with_rows(readme, _HEADER, results), _READY_HEADER, choices)
 
 
 if __name__ == "__main__":
-    (ROOT / "README.md").write_text(with_table((ROOT / "README.md").read_text("utf-8")), "utf-8")
+    (ROOT / "README.md").write_text(with_tables((ROOT / "README.md").read_text("utf-8")), "utf-8")

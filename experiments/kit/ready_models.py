@@ -48,8 +48,8 @@ class Design:
 
 
 DESIGNS = {
-    LARGE: Design(pinned_name("FacebookAI/roberta-large"), Recipe(12, 16, 4e-4, 32), 0.5),
-    GENERAL: Design(DEFAULT_ENCODER, Recipe(12, 32, 1e-3, 32), 0.5),
+    LARGE: Design(pinned_name("FacebookAI/roberta-large"), Recipe(12, 16, 4e-4, 32), 0.25),
+    GENERAL: Design(DEFAULT_ENCODER, Recipe(12, 32, 1e-3, 32), 0.25),
 }
 # Rows from each source: for the large model, and for the small one.
 MIX = {

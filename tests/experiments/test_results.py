@@ -5,9 +5,9 @@ from experiments import readme
 from experiments.readme import ROOT
 
 
-def test_the_readmes_table_is_what_the_results_files_say():
+def test_the_readmes_tables_are_what_the_results_files_say():
     page = (ROOT / "README.md").read_text()
-    assert readme.with_table(page) == page
+    assert readme.with_tables(page) == page
 
 
 def test_each_results_file_names_its_commit():
