@@ -119,10 +119,12 @@ def speed(run: a2text.Run, name: str, texts: list[str], is_trial: bool) -> Row:
 def measures(
     experiment: Experiment, name: str, validation: pd.DataFrame, unseen: dict[str, Corpus]
 ) -> Row:
-    """All that is measured of the ready model with this ``name``, through its export."""
-    run, found = a2text.Run(name), {}
+    """All that is measured of the ready model with this ``name``."""
+    run, found = a2text.Run(name), Row()
+    # The reviews are long, and the build has scored them already.
+    scored = {"reviews": run.metrics["sources"]["reviews"]}
     for title, corpus in unseen.items():
-        scores = a2text.evaluate(run, corpus)
+        scores = scored.get(title) or a2text.evaluate(run, corpus)
         found |= {f"{title}, AUC": scores["roc_auc"], f"{title}, F1": scores["f1"]}
     contrasts = validation[validation["domain"].isin(_SHORT_DOMAINS)]
     reviews = validation[(validation["source"] == "reviews") & (validation["label"] == 0)]["text"]
@@ -209,7 +211,8 @@ def study(experiment: Experiment) -> None:
     experiment.table(
         "No labels",
         [{"measure": key} | {name: found[name][key] for name in found} for key in found[GENERAL]],
-        "Through each model's export, at its own threshold, on rows that it was not trained on. "
+        "At each model's own threshold, on rows that it was not trained on. The reviews were "
+        "scored in its build, and the rest through its export. "
         "Neither learned from reviews or from Riloff's tweets, but the reviews helped to choose "
         "how windows are pooled and how far the contrasts count. The contrasts are model-written, "
         f"and on topics that were held out. The wrappings were tried on {WRAPPED} tweets and "

@@ -129,7 +129,8 @@ class PretrainedEncoder(PretrainedMember):
 
         def forward(fields: Fields, weights: Sequence[Any], is_training: bool = False) -> tf.Tensor:
             *body, kernel, by_length, bias = weights
-            tokens, lower = fields[self.tokens], fields.get(self.caches)
+            tokens = fields[self.tokens]
+            lower: Any = fields.get(self.caches)
             length = probe.length(tokens)
             if is_training:
                 kept = tokens[0].with_values(_some_windows(tokens))
