@@ -10,9 +10,10 @@ from sklearn.linear_model import LogisticRegression
 
 import a2text
 from a2text import research
+from a2text.store.ready import READY_MODELS
 from experiments import benchmark, cascade, general
 from experiments.kit import experiment as kit
-from experiments.kit import general_model
+from experiments.kit import ready_models
 from experiments.kit.baselines import bag_of_words
 from experiments.kit.caching import ROOT, Cache, digest_of, source_digest
 from tests import toy
@@ -57,9 +58,9 @@ def test_an_interrupted_measurement_starts_again_in_an_empty_folder(tmp_path, mo
     ("name", "counts"),
     [
         ("a2text/members/tfidf.py", True),
-        ("a2text/store/general.npz.xz", True),
+        ("a2text/store/ready_models/general.npz.xz", True),
         ("ensembles/folds.py", True),
-        ("experiments/kit/general_model.py", True),
+        ("experiments/kit/ready_models.py", True),
         ("experiments/results/speed/results.json", False),
         ("a2text/__pycache__/errors.pyc", False),
     ],
@@ -116,18 +117,25 @@ def test_a_model_resumes_until_its_parameters_or_the_code_change(tmp_path, monke
     assert len({first[0], second[0], third[0]}) == 3
 
 
-def test_the_ready_model_is_built_again_after_a_change_to_the_mix(
+def test_a_ready_model_is_built_again_only_after_a_change_to_its_rows_or_design(
     tmp_path, tiny_encoder, monkeypatch
 ):
-    monkeypatch.setattr(general, "LEFT_OUT", {})
-    monkeypatch.setattr(general, "report", lambda *_: None)
+    name, log = ready_models.LARGE, tmp_path / "log"
+    design = ready_models.DESIGNS[name]
 
-    def shipped_head(rows):
-        monkeypatch.setattr(general_model, "MIX", {"isarcasm": rows})
-        experiment = new_experiment(tmp_path, encoder=str(tiny_encoder), rebuild="1")
-        written = []
-        monkeypatch.setattr(general.GeneralFile, "write", lambda file, _: written.append(file))
-        general.study(experiment)
-        return written[0].adapter["head/kernel"].tolist()
+    def build(*arguments):
+        with log.open("a") as file:
+            file.write("x")
+        (arguments[-1] / f"{name}.npz.xz").touch()
 
-    assert shipped_head(160) != shipped_head(140)
+    def builds_after(rows, contrast):
+        monkeypatch.setitem(general.DESIGNS, name, dataclasses.replace(design, contrast=contrast))
+        experiment = new_experiment(tmp_path, encoder=str(tiny_encoder))
+        frame = toy.frame().assign(source="toy")[:rows]
+        general.rebuild(experiment, [name], [frame, frame])
+        return len(log.read_text())
+
+    monkeypatch.setitem(READY_MODELS, name, READY_MODELS[name])
+    monkeypatch.setattr(general, "build", build)
+    counts = [builds_after(*one) for one in ((20, 0.1), (20, 0.1), (30, 0.1), (30, 0.2))]
+    assert counts == [1, 1, 2, 3]

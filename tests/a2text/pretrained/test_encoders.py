@@ -72,7 +72,7 @@ def test_a_cue_in_the_middle_of_long_texts_is_learned_and_exported(tiny_encoder,
     def rows(count, seed):
         ends = [" ".join(toy.sentences(12, seed + n)) for n in range(2 * count)]
         cued = np.arange(count) % 2
-        middles = [f" {toy.CUE}" * 5 * yes for yes in cued]
+        middles = [f" {toy.CUE}" * 15 * yes for yes in cued]
         texts = [f"{a}{b} {c}" for a, b, c in zip(ends[:count], middles, ends[count:], strict=True)]
         return toy.corpus_of(texts, cued)
 
