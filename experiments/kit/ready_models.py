@@ -213,7 +213,9 @@ def packed(
     used = {SOURCES[source].title: SOURCES[source].terms for source in rows["source"].unique()}
     origins, corpus = (Origin(name, True, dict(sorted(used.items()))),), as_corpus(rows)
     options = {"tuned_layers": 1, "max_tokens": WINDOW, "unwraps": True}
-    encoder = records.EncoderRecord(design.encoder, origins, start_file(name))
+    # A member's name has no hyphen, under which its options would not be found.
+    member = name.replace("-", "_")
+    encoder = records.EncoderRecord(design.encoder, origins, start_file(member))
     combiner = Combiner("logistic", np.array([slope]), bias, threshold)
     overall, sources = score(short, weights[short]), validation.groupby("source").indices
     record = records.RunRecord(
@@ -223,14 +225,14 @@ def packed(
         data=records.Data(**corpus.description),
         splits=records.SplitRecord("held-out"),
         seeds=(0,),
-        members={name: records.MemberRecord("encoder", 0, options, {}, None, encoder)},
+        members={member: records.MemberRecord("encoder", 0, options, {}, None, encoder)},
         origins=origins,
         limits=LIMITS,
-        stack=records.StackRecord.of([combiner], {name: [0]}, [BASE_RATE]),
+        stack=records.StackRecord.of([combiner], {member: [0]}, [BASE_RATE]),
         metrics={
             "rows": int(short.sum()),
             "stack": overall,
-            "members": {name: overall},
+            "members": {member: overall},
             "sources": {source: score(some) for source, some in sources.items()},
         },
     )

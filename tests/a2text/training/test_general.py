@@ -36,7 +36,10 @@ def test_the_files_that_ship_are_small_and_name_their_encoders_and_corpora():
     assert sum(path.stat().st_size for path in FOLDER.iterdir()) <= 20_000_000
     for name in ("general", "general-large"):
         file = ReadyFile.read(name)
-        assert len(file.record.members[name].encoder.name.partition("@")[2]) == 40
+        ((member, about),) = file.record.members.items()
+        assert len(about.encoder.name.partition("@")[2]) == 40
+        settings = a2text.Settings(set={f"{member}.{k}": v for k, v in about.options.items()})
+        assert settings.options_of(member) == {"tuned_layers": 1, "max_tokens": 64, "unwraps": True}
         assert set(file.record.data.sources) == set(ready_corpora.SOURCES) - {"ucc", "reviews"}
         assert "model-written" in model_card(file.record).decode()
 
