@@ -1,4 +1,4 @@
-"""Downloads MiniLM. Run by ``make test-online``, not by ``make test``."""
+"""Downloads two encoders. Run by ``make test-online``, not by ``make test``."""
 
 from pathlib import Path
 
@@ -24,3 +24,8 @@ def test_minilm_learns_the_sample_and_is_stored_once(tmp_path):
 
 def test_the_ready_model_tells_the_samples_sarcasm_with_no_labels():
     assert a2text.evaluate("general", SAMPLE)["roc_auc"] > 0.75
+
+
+def test_the_ready_model_tells_the_readmes_praise_from_its_mock_praise():
+    pair = [f"I love how the battery {end}" for end in ("lasts all week", "dies before lunch")]
+    assert a2text.load("general").predict(pair).tolist() == [0, 1]
