@@ -27,5 +27,5 @@ def test_the_ready_model_tells_the_samples_sarcasm_with_no_labels():
 
 
 def test_the_ready_model_tells_the_readmes_praise_from_its_mock_praise():
-    pair = [f"I love how the battery {end}" for end in ("lasts all week", "dies before lunch")]
+    pair = [f"Great, the train is {end}" for end in ("right on time", "two hours late")]
     assert a2text.load("general").predict(pair).tolist() == [0, 1]
