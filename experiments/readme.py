@@ -16,7 +16,6 @@ READY_ROWS = {
     "Product reviews, AUC": "reviews, AUC",
     "Riloff's tweets, AUC": "Riloff's tweets, AUC",
     "Model-written twins that differ only in facts, AUC": "contrasts, AUC against sincere twins",
-    "Short texts a second, on two cores": "short texts a second",
 }
 # Each row's title, corpus, measure, metric and model, and a figure that others have published.
 ROWS = (
@@ -55,9 +54,7 @@ def with_tables(readme: str) -> str:
         for title, corpus, measure, metric, model, published in ROWS
     ]
     choices = [
-        f"| {title} | "
-        + " | ".join(f"{x:.{2 if x <= 1 else 0}f}" for x in ready[key].values())
-        + " |"
+        f"| {title} | " + " | ".join(f"{x:.2f}" for x in ready[key].values()) + " |"
         for title, key in READY_ROWS.items()
     ]
     return _with_rows(_with_rows(readme, _HEADER, results), _READY_HEADER, choices)
