@@ -40,6 +40,20 @@ def _files(folder: str, base: str, **paths: str) -> dict[str, Files]:
     return {split: [_on_github(folder, base, path)] for split, path in paths.items()}
 
 
+def _figlang(site: str) -> NamedCorpus:
+    """The half of the FigLang 2020 shared task that is from this ``site``."""
+    return NamedCorpus(
+        _files(
+            f"figlang2020_{site}",
+            f"EducationalTestingService/sarcasm/a3cf26d81909cc4801b2fd77faf3287ec9e7372d/{site}",
+            train=f"sarcasm_detection_shared_task_{site}_training.jsonl",
+            test=f"sarcasm_detection_shared_task_{site}_testing.jsonl",
+        ),
+        layouts.renamed({"label": SARCASTIC}),
+        Columns(text="response", parent="context"),
+    )
+
+
 def _tweeteval(task: str, classes: tuple[str, ...], splits: tuple[str, ...]) -> NamedCorpus:
     base = f"cardiffnlp/tweeteval/4fbd22cd78421f05b1ecdb4fc5725bc7a7bd8f66/datasets/{task}"
     files: dict[str, Files] = {
@@ -108,26 +122,8 @@ CORPORA = {
         layouts.riloff,
         Columns(text="text"),
     ),
-    "reddit": NamedCorpus(
-        _files(
-            "figlang2020_reddit",
-            "EducationalTestingService/sarcasm/a3cf26d81909cc4801b2fd77faf3287ec9e7372d/reddit",
-            train="sarcasm_detection_shared_task_reddit_training.jsonl",
-            test="sarcasm_detection_shared_task_reddit_testing.jsonl",
-        ),
-        layouts.renamed({"label": SARCASTIC}),
-        Columns(text="response", parent="context"),
-    ),
-    "twitter": NamedCorpus(
-        _files(
-            "figlang2020_twitter",
-            "EducationalTestingService/sarcasm/a3cf26d81909cc4801b2fd77faf3287ec9e7372d/twitter",
-            train="sarcasm_detection_shared_task_twitter_training.jsonl",
-            test="sarcasm_detection_shared_task_twitter_testing.jsonl",
-        ),
-        layouts.renamed({"label": SARCASTIC}),
-        Columns(text="response", parent="context"),
-    ),
+    "reddit": _figlang("reddit"),
+    "twitter": _figlang("twitter"),
     "iac": NamedCorpus(
         _files(
             "iac",
