@@ -13,7 +13,9 @@ from a2text.errors import InputError, require_choice, require_extra, several
 from a2text.members.registry import (
     CONFIGURABLE,
     EMBEDDINGS,
+    LARGE,
     MEMBERS,
+    PRESET_OPTIONS,
     PRESETS,
     THRIFTY_PRESETS,
     require_model_names,
@@ -124,7 +126,7 @@ class Settings(RemembersGiven):
     from_run: str | None = parameter(
         None,
         "What probe and encoder start from: a run that has either, a ready model, or none. "
-        "The default is general, unless it was trained on these rows.",
+        "The default is general, or general-large for the preset large.",
         "RUN",
         word="from",
     )
@@ -218,8 +220,9 @@ class Settings(RemembersGiven):
         return dict(sorted(wanted.items(), key=lambda item: list(MEMBERS).index(item[1])))
 
     def options_of(self, member: str) -> dict[str, Any]:
-        """The options that were given for ``member``, unchecked."""
-        given, prefix = self.configured | self.set, f"{member}."
+        """The options that were given for ``member``, or that the preset sets, unchecked."""
+        given = PRESET_OPTIONS.get(self.preset, {}) | self.configured | self.set
+        prefix = f"{member}."
         return {k.removeprefix(prefix): v for k, v in given.items() if k.startswith(prefix)}
 
     def require_members(self, names: Collection[str]) -> None:
@@ -251,7 +254,7 @@ class Settings(RemembersGiven):
     def may_skip(self, name: str) -> bool:
         """Whether a run can go on without the member ``name``, if its model cannot be fetched."""
         is_asked = self.members or self.encoder or self.from_run not in (None, NO_START)
-        return not is_asked and MEMBERS[name].is_core
+        return not is_asked and self.preset != LARGE and MEMBERS[name].is_core
 
     def changes(self) -> dict[str, Any]:
         """The fields that differ from their defaults."""

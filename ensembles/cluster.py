@@ -66,6 +66,8 @@ class ClusterWorkers:
         OSError, ValueError: If there is no scheduler at ``address``.
     """
 
+    is_local = False
+
     def __init__(self, address: str, prepare: Callable[[], None]) -> None:
         self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         self._prepare = cloudpickle.dumps(prepare)

@@ -14,12 +14,16 @@ class Job:
     title: str
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
-    # It would run on long after the others, so it waits for them and then takes all their cores.
+    # It is long, and gains from more cores. If the others like it would fill the workers and leave
+    # it to run on alone, it waits for them and then takes all their cores.
     is_wide: bool = False
 
 
 class Workers(Protocol):
     """Local processes, or a cluster."""
+
+    # Whether they are on this machine, and so can map its files.
+    is_local: bool
 
     def warm_up(self) -> None:
         """Begin whatever is slow to start. Only the first call does anything."""

@@ -39,6 +39,8 @@ class LocalWorkers:
         threads: How many each may use. Only a wide job's process has more than one.
     """
 
+    is_local = True
+
     def __init__(self, count: int, prepare: Callable[[], None], threads: int = 1) -> None:
         self.count, self._prepare, self._threads = count, prepare, threads
         self._executor: loky.ProcessPoolExecutor | None = None
@@ -72,14 +74,15 @@ class LocalWorkers:
             multiprocessing.current_process().daemon = self._was_daemon
 
     def run(self, jobs: list[Job], deadline: float | None = None) -> Iterator[tuple[Any, Any]]:
-        wide = [job for job in jobs if job.is_wide and self.count > 1]
+        long = [job for job in jobs if job.is_wide]
+        wide = long[-1] if len(long) % self.count == 1 else None
         threads = min(self.count, loky.cpu_count())
         with closing(LocalWorkers(1, self._prepare, threads)) as alone:
             if wide:
                 alone.warm_up()
-            yield from self._run([job for job in jobs if not (wide and job.is_wide)], deadline)
+            yield from self._run([job for job in jobs if job is not wide], deadline)
             if wide and time_left(deadline) != 0:
-                yield from alone._run(wide, deadline)
+                yield from alone._run([wide], deadline)
 
     def _run(self, jobs: list[Job], deadline: float | None) -> Iterator[tuple[Any, Any]]:
         executor, waiting = self._started(), iter(jobs)

@@ -48,7 +48,7 @@ def own_seconds(settings: a2text.Settings, rows: Corpus) -> float:
     fields = {
         name: corpus_fields([name], rows.inputs, members.pipeline)[name] for name in member.reads
     }
-    fields |= member.cache(fields) if member.worth_caching(fields) else {}
+    fields |= member.cache(fields) if member.caches else {}
     member.fit(Fold(fields, rows.targets, rows.groups, 0))
     return time.perf_counter() - started
 

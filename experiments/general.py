@@ -21,7 +21,7 @@ from a2text.members.pretrained import Start
 from a2text.members.probe import Probe
 from a2text.pretrained.fetching import encoder_folder
 from a2text.research import Corpus, Fold, Row
-from a2text.store.ready import GENERAL, READY_MODELS, ReadyFile
+from a2text.store.ready import GENERAL, GENERAL_LARGE, READY_MODELS, ReadyFile
 from a2text.text.fields import TextPipeline, corpus_fields
 from a2text.training.workers import open_workers
 from ensembles.jobs import Job
@@ -32,7 +32,7 @@ from experiments.kit.baselines import ngram_tfidf
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
 from experiments.kit.ready_corpora import CONTRASTS
-from experiments.kit.ready_models import DESIGNS, LARGE, Design
+from experiments.kit.ready_models import DESIGNS, Design
 
 LABELS, DRAWS, SUGGESTED = (50, 200), 5, 200
 WRAPPED, LONG_REVIEWS, TIMED = 100, 20, 300
@@ -64,10 +64,10 @@ def build(
         return np.load(kept)
 
     training, validation = splits
-    rows = ready_models.mixed_rows(training, name == LARGE, seed)
+    rows = ready_models.mixed_rows(training, name == GENERAL_LARGE, seed)
     lessons = ready_models.lessons_of(rows)
-    if name != LARGE:
-        lessons = ready_models.taught(lessons, teach, DESIGNS[LARGE].contrast, seed)
+    if name != GENERAL_LARGE:
+        lessons = ready_models.taught(lessons, teach, DESIGNS[GENERAL_LARGE].contrast, seed)
     adapter = ready_models.train(design, rows, lessons, seed, folder / "progress.npz")
     start = Start.public(design.encoder).changed(adapter, None)
     read = text_vectors(start, tokenised(start, validation["text"], whole=True))
@@ -82,7 +82,9 @@ def rebuild(experiment: Experiment, names: list[str], splits: list[pd.DataFrame]
     encoder, built = experiment.options.encoder, dict[str, Path]()
     for name in (name for name in DESIGNS if name in names):
         design = dataclasses.replace(DESIGNS[name], encoder=encoder or DESIGNS[name].encoder)
-        teacher = None if name == LARGE else built.get(LARGE, READY_MODELS[LARGE])
+        teacher = (
+            None if name == GENERAL_LARGE else built.get(GENERAL_LARGE, READY_MODELS[GENERAL_LARGE])
+        )
         rows = [part[["text", "label", "source"]].to_numpy() for part in splits]
         folder = experiment.cache.folder(
             name, design, encoder_folder(design.encoder), rows, teacher
@@ -220,7 +222,8 @@ def study(experiment: Experiment) -> None:
     )
     sources = {name: ReadyFile.read(name).record.metrics["sources"] for name in READY_MODELS}
     mixes = {
-        n: ready_models.mixed_rows(training, n == LARGE, experiment.seed) for n in READY_MODELS
+        n: ready_models.mixed_rows(training, n == GENERAL_LARGE, experiment.seed)
+        for n in READY_MODELS
     }
     experiment.table(
         "Their sources",

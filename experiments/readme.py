@@ -5,8 +5,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-from experiments.splits import ONCE
-
 ROOT = Path(__file__).parents[1]
 _HEADER = "| Test split | Measure | Model | Score | TF-IDF on the same rows | Published |"
 _READY_HEADER = "| With no labels | `general` | `general-large` |"
@@ -20,7 +18,7 @@ READY_ROWS = {
 # Each row's title, corpus, measure, metric and model, and a figure that others have published.
 ROWS = (
     ("Headlines", "headlines-split", "Accuracy", "accuracy", "default", "The authors', 0.897"),
-    ("Headlines", "headlines-split", "Accuracy", "accuracy", ONCE, ""),
+    ("Headlines", "headlines-split", "Accuracy", "accuracy", "best --dev --folds 1", ""),
     ("FigLang Reddit", "reddit", "F1", "f1", "default", "A stack in the shared task, 0.67"),
     ("iSarcasmEval", "isarcasm", "F1", "f1", "general", "The winner, 0.605"),
     ("iSarcasmEval", "isarcasm", "F1", "f1", "general-large", ""),

@@ -70,6 +70,26 @@ def save_checkpoint(folder, kind, tokenizer, prefix="", activation="gelu"):
     return weights
 
 
+def save_modernbert(folder, **config):
+    """Four layers, of which the middle two attend to two tokens on either side."""
+    random, tokenizer = np.random.default_rng(0), toy_tokenizer()
+    shapes = {"embeddings.tok_embeddings": (tokenizer.get_vocab_size(), WIDTH)}
+    shapes |= {"embeddings.norm": (WIDTH,), "final_norm": (WIDTH,)}
+    for layer in range(4):
+        own = {"attn.Wqkv": (3 * WIDTH, WIDTH), "attn.Wo": (WIDTH, WIDTH), "mlp_norm": (WIDTH,)}
+        own |= {"mlp.Wi": (48, WIDTH), "mlp.Wo": (WIDTH, 24)}
+        own |= {"attn_norm": (WIDTH,)} if layer else {}
+        shapes |= {f"layers.{layer}.{name}": shape for name, shape in own.items()}
+    weights = {
+        f"model.{name}.weight": random.normal(name.endswith("norm"), 0.3, shape).astype(np.float32)
+        for name, shape in shapes.items()
+    }
+    save_file(weights, folder / "model.safetensors")
+    config |= {"model_type": "modernbert", "num_hidden_layers": 4, "num_attention_heads": HEADS}
+    (folder / "config.json").write_text(json.dumps(config | {"local_attention": 4}))
+    tokenizer.save(str(folder / "tokenizer.json"))
+
+
 def reference_states(weights, kind, activation, ids):
     """The last layer's states for one text, by the published equations."""
 

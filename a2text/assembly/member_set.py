@@ -16,7 +16,7 @@ from a2text.members.base import Member, Setup
 from a2text.members.fold import State
 from a2text.members.outside import as_member
 from a2text.members.pretrained import Start
-from a2text.members.registry import CONFIGURABLE, KINDS, WORD_VECTORS
+from a2text.members.registry import CONFIGURABLE, KINDS, LARGE, WORD_VECTORS
 from a2text.members.word_vectors import WordVectors
 from a2text.pretrained.names import default_encoder
 from a2text.runtime.forks import require_working_tensorflow
@@ -144,7 +144,8 @@ def folds_digest(folds: np.ndarray) -> str:
 def public_starts(settings: Settings, language: str) -> StartOf:
     """Starts each member from the encoder that it or ``settings`` name, or ``language``'s own."""
     load = functools.cache(Start.public)
-    return lambda _, own: load(own or settings.describe()["encoder"] or default_encoder(language))
+    usual = default_encoder(language, is_large=settings.preset == LARGE)
+    return lambda _, own: load(own or settings.describe()["encoder"] or usual)
 
 
 def assemble(
@@ -201,9 +202,9 @@ def assemble(
             unreachable[name] = error
             continue
         own = {one: getattr(settings, one) for one in about.settings}
-        state = (states or {}).get(name)
+        start, state = starts.get(name), (states or {}).get(name, {})
         setup = Setup(
-            name, own, text_options, corpus, starts.get(name), changed, roles, task, state or {}
+            name, own, text_options, corpus, start, changed, roles, task, state, settings.preset
         )
         member, more = built.build(setup)
         members[name] = member.with_options(**changed)
@@ -213,6 +214,6 @@ def assemble(
             CONFIGURABLE[name].load().checked_options(unused, f"{name}.")
     vectors = members.pop(WORD_VECTORS)
     for member in members.values():
-        member.share_work(members.values(), roles)
+        member.share_work(members.values())
     pipeline = TextPipeline(text_options, makers)
     return MemberSet(members, kinds, starts, pipeline, settings, vectors, unreachable)

@@ -107,8 +107,7 @@ def recorded_start(run: RunFolder, name: str, visited: Collection[Path] = ()) ->
 
 def ready_start(file: ReadyFile) -> Start:
     """The tuned encoder of the ready model in ``file``."""
-    (encoder,) = (member.encoder for member in file.record.members.values() if member.encoder)
-    return _changed_start(encoder, file.adapter, file.seen)
+    return _changed_start(file.encoder, file.adapter, file.seen)
 
 
 def _changed_start(encoder: EncoderRecord, changes: Arrays, seen: Fingerprints) -> Start:

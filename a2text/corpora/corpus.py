@@ -146,6 +146,14 @@ class Corpus:
             reading={key: value for key, value in self.reading.items() if key in _OF_ANY_ROWS},
         )
 
+    def with_origins(self, **columns: Any) -> "Corpus":
+        """The same rows, with other ``columns`` of ``origins`` than ``group``."""
+        changed = dataclasses.replace(self, origins=self.origins.assign(**columns))
+        # These take long to work out, and depend on nothing that has changed.
+        kept = vars(self).keys() & {"word_sets", "families", "copies", "groups"}
+        vars(changed).update({name: vars(self)[name] for name in kept})
+        return changed
+
     def labelled_as(self, labels: Sequence[Label]) -> "Corpus":
         """The same rows with a run's ``labels``, in its order and with its positive classes."""
         if self.task is not task_of(labels):

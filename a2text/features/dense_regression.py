@@ -23,11 +23,12 @@ def fit_dense(
     inner: np.ndarray,
     strengths: Sequence[float],
     weights: Weights = None,
+    optional: Sequence[int] | np.ndarray = (),
 ) -> tuple[np.ndarray, float]:
     """Weights and bias for standardised ``vectors``, from the rows whose ``target`` is known.
 
     ``inner`` is each row's inner fold. Each of ``strengths``, weakest first, is a value of C times
-    the number of columns.
+    the number of columns. The ``optional`` columns are used only if they help on the inner folds.
     """
     rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isfinite(target)))
     if len(np.unique(target[rows])) < 2:
@@ -36,20 +37,36 @@ def fit_dense(
     sample = np.concatenate(
         [rows[target[rows] == side][: _MAX_ROWS_TO_TUNE // 2] for side in (0, 1)]
     )
-    # LogisticRegressionCV would fit every inner fold, even once enough rows have been scored.
+    every = np.arange(vectors.shape[1])
+    choices = [np.delete(every, optional), every] if len(optional) else [every]
+    some = (target[sample], inner[sample], strengths, weights_of(weights, sample))
+    losses = np.array([_inner_losses(vectors[np.ix_(sample, one)], *some) for one in choices])
+    choice, strength = divmod(int(losses.argmin()), len(strengths))
+    rows, columns = np.sort(rows[:_MAX_ROWS_TO_FIT]), choices[choice]
+    chosen, kernel = vectors[np.ix_(rows, columns)], np.zeros(len(every), np.float32)
+    fits = _path(chosen, target[rows], [strengths[strength]], weights_of(weights, rows))
+    kernel[columns], bias = fits[0]
+    return kernel, bias
+
+
+def _inner_losses(
+    vectors: np.ndarray,
+    truth: np.ndarray,
+    inner: np.ndarray,
+    strengths: Sequence[float],
+    weights: Weights,
+) -> np.ndarray:
+    """LogisticRegressionCV would fit every inner fold, even once enough rows have been scored."""
     losses, scored = np.zeros(len(strengths)), 0
-    for part in range(TUNING_PARTS):
-        rest, held = sample[inner[sample] != part], sample[inner[sample] == part]
-        if len(np.unique(target[rest])) == 2 and scored < _ENOUGH_TO_TUNE:
-            fits = _path(vectors[rest], target[rest], strengths, weights_of(weights, rest))
+    for held in (inner == part for part in range(TUNING_PARTS)):
+        if len(np.unique(truth[~held])) == 2 and scored < _ENOUGH_TO_TUNE:
+            fits = _path(vectors[~held], truth[~held], strengths, weights_of(weights, ~held))
             losses += [
-                log_loss(vectors[held] @ w + b, target[held], weights_of(weights, held))
+                log_loss(vectors[held] @ w + b, truth[held], weights_of(weights, held))
                 for w, b in fits
             ]
-            scored += len(held)
-    rows = np.sort(rows[:_MAX_ROWS_TO_FIT])
-    best = strengths[int(np.argmin(losses))]
-    return _path(vectors[rows], target[rows], [best], weights_of(weights, rows))[0]
+            scored += held.sum()
+    return losses
 
 
 def _path(

@@ -143,10 +143,10 @@ def _out_of_fold(named: Mapping[str, list[Run]]) -> _Measured:
         # The profiles stand for the texts, since the data's digest also covers the context.
         profiles = [named[name][0].record.data.profiles for name in (a, b)]
         same_texts = not all(profiles) or profiles[0] == profiles[1]
-        same_labels = np.array_equal(own[a]["targets"], own[b]["targets"], equal_nan=True)
-        if not (same_texts and same_labels):
+        if not (same_texts and _same_labels(named[a][0], named[b][0], own[a], own[b])):
             raise InputError(f"{a} and {b} were not scored on the same rows. {advice}")
-    targets = next(iter(own.values()))["targets"]
+    # A row that any run could not score is NaN in the mean, and so is left out for all.
+    targets = np.mean([one["targets"] for one in own.values()], 0)
     scored = np.asarray(np.isfinite(targets).any(1))
     weights, source = _shared_weights([one.get("weight") for one in own.values()], scored, "runs")
     by_run = {
@@ -159,6 +159,21 @@ def _out_of_fold(named: Mapping[str, list[Run]]) -> _Measured:
     groups = merge_groups([one["group"] for one in own.values()])
     kinds = {seeds[0].record.splits.scored_on for seeds in named.values()}
     return _Measured(by_run, groups, int(scored.sum()), " or ".join(sorted(kinds)), source)
+
+
+def _same_labels(a: Run, b: Run, *arrays: Mapping[str, np.ndarray]) -> bool:
+    """Whether two runs' ``arrays`` have the same labels, apart from rows that a start had seen."""
+    first, second = (one["targets"] for one in arrays)
+    if first.shape != second.shape:
+        return False
+    lacking = [
+        np.isnan(x).all(1) & ("seen_by_start" in run.metrics)
+        for x, run in ((first, a), (second, b))
+    ]
+    rows = ~(lacking[0] | lacking[1])
+    return np.isfinite(first[rows]).any() and np.array_equal(
+        first[rows], second[rows], equal_nan=True
+    )
 
 
 def _on_data(named: Mapping[str, list[Run]], data: Source | Corpus, columns: Columns) -> _Measured:

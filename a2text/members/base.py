@@ -36,6 +36,7 @@ class Setup:
         roles: The run's inputs.
         task: The run's kind of task.
         state: Its named weights, if it is not trained on folds.
+        preset: The run's.
     """
 
     name: str
@@ -47,6 +48,7 @@ class Setup:
     roles: Collection[str] = ("text",)
     task: Task = LABELS
     state: State = field(default_factory=dict)
+    preset: str = "default"
 
 
 @dataclass(frozen=True)
@@ -79,10 +81,10 @@ class Member(Configurable):
     averages_weights = False
     # Whether each fold that it serves costs as much as the first, so that it may serve fewer.
     runs_each_fold = False
-    # Whether one fit is long, and gains from more than one core.
-    uses_many_cores = False
     # The field that ``cache`` makes from its frozen layers, once for all folds.
     caches: str | None = None
+    # The field of another member's cache that it makes on the way to its own.
+    works_for: str | None = None
     # Raised when a change to a built-in class, or to its defaults, leaves its saved folds unfit.
     code_revision: ClassVar[int] = 1
 
@@ -113,20 +115,32 @@ class Member(Configurable):
         state = self.fit(fold)
         return state, score_rows(self.scorer([state]), held_out)
 
-    def worth_caching(self, fields: Fields) -> bool:
-        """Whether ``cache`` should be run on a corpus with these ``fields``."""
-        return self.caches is not None
+    def takes_spare_cores(self, folds: int) -> bool:
+        """Whether, with so many ``folds``, a fit that would run alone should have every core."""
+        return False
+
+    def fit_work(self, fields: Fields, rows: int) -> float:
+        """Roughly the multiplications of a fit on so many ``rows`` of ``fields``, if it is long."""
+        return 0.0
+
+    def cache_work(self, fields: Fields) -> float:
+        """Roughly the multiplications of ``cache`` on ``fields``."""
+        return 0.0
+
+    def cache_bytes(self, fields: Fields) -> int:
+        """The size of that part of its cache of ``fields`` which it can do without."""
+        return 0
 
     def cache(self, fields: Fields) -> dict[str, Any]:
         """More fields for the rows of ``fields``, which ``fit`` finds beside those it reads."""
         return {}
 
-    def share_work(self, others: Collection["Member"], roles: Collection[str]) -> None:
-        """Find work that it can do for the ``others`` in a run with these ``roles``."""
+    def share_work(self, others: Collection["Member"]) -> None:
+        """Find work that it can do for one of the ``others``, and name it in ``works_for``."""
 
-    def sharing_scorer(self, states: Sequence[State]) -> SharingScorer | None:
-        """A ``scorer`` of the ``states`` that also gives that work, or None if there is none."""
-        return None
+    def sharing_scorer(self, states: Sequence[State]) -> SharingScorer:
+        """A ``scorer`` of the ``states`` that also gives that work."""
+        raise NotImplementedError
 
     def passed_on(self, states: Sequence[State]) -> State:
         """The named weights that a later run can start from, out of these ``states``."""
@@ -165,7 +179,10 @@ def joint_scorer(
     members: Mapping[str, Member], states: Mapping[str, Sequence[State]]
 ) -> Callable[[Fields], dict[str, tf.Tensor]]:
     """Ops from fields to the logits of those ``members`` that have ``states``, sharing work."""
-    sharing = {n: one for n in states if (one := members[n].sharing_scorer(states[n]))}
+    wanted = {members[name].caches for name in states} - {None}
+    sharing = {
+        n: members[n].sharing_scorer(states[n]) for n in states if members[n].works_for in wanted
+    }
     alone = {name: members[name].scorer(states[name]) for name in states if name not in sharing}
 
     def score(fields: Fields) -> dict[str, tf.Tensor]:

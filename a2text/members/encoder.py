@@ -7,11 +7,12 @@ from typing import Annotated, Any, Self
 import numpy as np
 import tensorflow as tf
 
-from a2text.members import probe
 from a2text.members.base import Member, Scorer, Setup, SharingScorer
 from a2text.members.fold import Fold, State
 from a2text.members.options import ZERO_OR_MORE, Search
 from a2text.members.pretrained import PretrainedMember
+from a2text.members.probe import Probe
+from a2text.pretrained.adapters import beside_factors, new_factors
 from a2text.pretrained.checkpoint import (
     NEW_WINDOW,
     Checkpoint,
@@ -21,12 +22,16 @@ from a2text.pretrained.checkpoint import (
     window_counts,
 )
 from a2text.pretrained.fine_tuning import fine_tune
-from a2text.pretrained.tokenising import MAX_TEXT_TOKENS, PairTokenizer
-from a2text.pretrained.transformer import batches_by_length, constants, in_chunks, product_type
+from a2text.pretrained.loading import Encoder
+from a2text.pretrained.tokenising import MAX_TEXT_TOKENS, PairTokenizer, SeparateTokenizer
+from a2text.pretrained.transformer import constants, map_by_length, product_type, traced
 from a2text.text.fields import FieldMakers, Fields
-from a2text.text.ragged import Ragged
 
-_MAX_CACHE_BYTES, _TRAINED_WINDOWS = 2**30, 4
+_TRAINED_WINDOWS, _MOST_VALIDATED = 4, 1000
+# Unless they are given, the epochs are kept within these steps; but never under one, or over six.
+_USUAL_EPOCHS, _STEPS, _MOST_EPOCHS = 2, (200, 750), 6
+_LOW_RANK_RATE = 8e-4
+_HEAD = ("head/kernel", "head/length", "head/bias")
 
 
 def _some_windows(tokens: Tokens) -> tf.Tensor:
@@ -41,23 +46,27 @@ def _some_windows(tokens: Tokens) -> tf.Tensor:
 class PretrainedEncoder(PretrainedMember):
     """The encoder's embeddings, and the layers under the tuned ones, stay as they are."""
 
-    averages_weights = uses_many_cores = True
-    code_revision = 1
-    caches: str
-    # The layers and the field of a probe whose vectors come out of the same frozen pass.
-    probed: tuple[int, ...] = ()
-    probe_field = ""
+    averages_weights = True
+    code_revision = 2
+    # A probe whose vectors come out of the same frozen pass.
+    _probe: Probe | None = None
+    _states: str
+    _has_parent: bool
     tuned_layers: Annotated[int, "how many of the top layers are trained"] = 6
+    rank: Annotated[
+        int, "the rank of the changes to their kernels; 0 trains all their weights", ZERO_OR_MORE
+    ] = 0
+    reads_parent: Annotated[bool, "whether the parent follows the text as a second segment"] = False
     learning_rate: Annotated[
         float,
-        "the peak rate; 0 is 1e-4 at a width of 384, and less if wider",
+        "the peak rate; 0 is 8e-4 with a rank, or else 1e-4 at a width of 384 and less if wider",
         ZERO_OR_MORE,
         Search(2e-5, 3e-4),
     ] = 0.0
     head_learning_rate: Annotated[float, "the head's peak rate"] = 1e-3
     epochs: Annotated[
         float,
-        "passes over the rows; 0 is two, kept within 200 to 750 steps",
+        "passes over the rows; 0 is two, within 200 to 750 steps, or half of that with a rank",
         ZERO_OR_MORE,
         Search(1, 4),
     ] = 0.0
@@ -70,53 +79,105 @@ class PretrainedEncoder(PretrainedMember):
     @classmethod
     def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
         start, member = setup.start, cls(setup)
-        member.caches = f"{setup.name}/lower_states"
+        member._states = f"{setup.name}/lower_states"
         asked = setup.settings.get("tuned_layers") or cls.tuned_layers
         member.tuned_layers = min(asked, start.encoder.depth)
-        longest = setup.options.get("max_tokens", cls.max_tokens)
-        tokenizer = PairTokenizer(
+        options = cls.defaults() | dict(setup.options)
+        member._has_parent = options["reads_parent"] and "parent" in setup.roles
+        tokenizer = (PairTokenizer if member._has_parent else SeparateTokenizer)(
             start.subwords,
             start.encoder.positions,
-            longest,
-            unwraps=setup.options.get("unwraps", False),
+            options["max_tokens"],
+            unwraps=options["unwraps"],
         )
         return member, {member.tokens: tokenizer}
 
-    def share_work(self, others: Collection[Member], roles: Collection[str]) -> None:
-        frozen = self.backbone.depth - self.tuned_layers
+    @property
+    def _frozen(self) -> int:
+        """The number of layers under the tuned ones, if they can be run by themselves."""
+        is_fast = isinstance(self.backbone, Checkpoint)
+        return max(self.backbone.depth - self.tuned_layers, 0) if is_fast else 0
+
+    @property
+    def caches(self) -> str | None:  # type: ignore[override]
+        return self._states if self._frozen else None
+
+    @property
+    def _is_low_rank(self) -> bool:
+        return bool(self.rank) and isinstance(self.backbone, Checkpoint)
+
+    def share_work(self, others: Collection[Member]) -> None:
         # With a parent or another length, the two members do not read the same tokens.
-        if "parent" in roles or self.max_tokens != MAX_TEXT_TOKENS or self.unwraps:
-            return
-        for one in others:
-            if isinstance(one, probe.Probe) and one.reads_within(self.backbone, frozen):
-                self.probed, self.probe_field = one.layers, one.caches
+        is_alike = not (self._has_parent or self.unwraps) and self.max_tokens == MAX_TEXT_TOKENS
+        if self._frozen and is_alike:
+            for one in others:
+                if isinstance(one, Probe) and one.backbone is self.backbone:
+                    self._probe, self.works_for = one, one.caches
+                    self.tokens, self.reads = one.tokens, one.reads
+
+    def on(self, backbone: Encoder) -> Self:
+        changed = super().on(backbone)
+        changed._probe = self._probe and self._probe.on(backbone)
+        return changed
+
+    def takes_spare_cores(self, folds: int) -> bool:
+        return folds == 1 or self._is_low_rank
+
+    def _epochs(self, rows: int) -> float:
+        """Those that were given, or as many as suit so many ``rows``."""
+        per_epoch = -(-rows // self.batch_size)
+        steps = np.clip(_USUAL_EPOCHS * per_epoch, *_STEPS) / (2 if self._is_low_rank else 1)
+        return self.epochs or float(np.clip(steps / per_epoch, 1, _MOST_EPOCHS))
+
+    def fit_work(self, fields: Fields, rows: int) -> float:
+        read = self._epochs(rows) * rows
+        # A pass forwards and one back, and a third for the slopes of whole kernels.
+        passes = read * (2 if self._is_low_rank else 3) + (len(fields[self.tokens][0]) - rows) * 2
+        tokens = fields[self.tokens][0].lengths().mean()
+        return self.layer_work * self.tuned_layers * passes * tokens
+
+    def cache_work(self, fields: Fields) -> float:
+        own = self.layer_work * self._frozen * len(fields[self.tokens][0].values)
+        return max(own, self._probe.cache_work(fields) if self._probe else 0)
+
+    def cache_bytes(self, fields: Fields) -> int:
+        return 2 * len(fields[self.tokens][0].values) * self.backbone.width
 
     def passed_on(self, states: Sequence[State]) -> State:
-        return {name: np.mean([s[name] for s in states], 0) for name in states[0] if "/" in name}
+        """The mean of the folds' weights, with any low-rank changes added to their kernels."""
+        names = [*_HEAD, *(fixed := self.backbone.tunable(self.tuned_layers))]
+        weights = {n: np.mean([s[n] for s in states], 0) for n in names if n in states[0]}
+        for name in (name for name in fixed if f"{name}/up" in states[0]):
+            down = np.hstack([state[f"{name}/down"] for state in states])
+            up = np.vstack([state[f"{name}/up"] for state in states])
+            weights[name] = fixed[name] + down @ up / len(states)
+        return weights
 
-    def _weight_names(self) -> list[str]:
-        return [
-            *self.backbone.tunable(self.tuned_layers),
-            "head/kernel",
-            "head/length",
-            "head/bias",
-        ]
-
-    def _lower(self, products: tf.DType) -> Callable[[Tokens], list[tf.Tensor]]:
-        """Ops from tokens to the frozen layers' last states, and then any probe's vectors."""
-        read = self.backbone.reader(
-            [*self.probed, self.backbone.depth - self.tuned_layers], products
+    def _lower(self, products: tf.DType) -> Callable[[Fields], dict[str, Any]]:
+        """Ops from fields to the frozen layers' last states, and to any probe's vectors."""
+        read: Any = (
+            self._probe.vectoriser(products, self._frozen)
+            if self._probe
+            else self.backbone.reader([self._frozen], products)
         )
 
-        def lower(tokens: Tokens) -> list[tf.Tensor]:
-            *probed, last = read(tokens)
-            return (
-                [last, tf.concat([*probe.pooled(tokens, probed), probe.length(tokens)], 1)]
-                if probed
-                else [last]
-            )
+        def lower(fields: Fields) -> dict[str, Any]:
+            tokens = fields[self.tokens][:2]
+            *vectors, states = read(fields if self._probe else tokens)
+            found = {self._states: tokens[0].with_values(states)}
+            return found | dict(zip([str(self.works_for)], vectors, strict=False))
 
         return lower
+
+    def cache(self, fields: Fields) -> dict[str, Any]:
+        lower, most = self._lower(product_type()), tf.float16.max
+
+        def halved(batch: Fields) -> Fields:
+            # A few of ModernBERT's values come near the most that 16 bits can hold.
+            clipped = {n: tf.clip_by_value(one, -most, most) for n, one in lower(batch).items()}
+            return {name: tf.cast(one, tf.float16) for name, one in clipped.items()}
+
+        return map_by_length(traced(halved), fields, fields[self.tokens][0].lengths())
 
     def _forward(self, is_cached: bool, products: tf.DType) -> Callable[..., tf.Tensor]:
         """Ops from fields and weights to logits: the head reads the mean of the text's tokens.
@@ -129,9 +190,9 @@ class PretrainedEncoder(PretrainedMember):
 
         def forward(fields: Fields, weights: Sequence[Any], is_training: bool = False) -> tf.Tensor:
             *body, kernel, by_length, bias = weights
-            tokens = fields[self.tokens]
-            lower: Any = fields.get(self.caches)
-            length = probe.length(tokens)
+            tokens = fields[self.tokens][:2]
+            lower: Any = fields.get(self._states)
+            length = tf.math.log(window_counts(tokens))
             if is_training:
                 kept = tokens[0].with_values(_some_windows(tokens))
                 tokens = tuple(tf.ragged.boolean_mask(part, kept) for part in tokens)
@@ -146,50 +207,46 @@ class PretrainedEncoder(PretrainedMember):
 
         return forward
 
-    def worth_caching(self, fields: Fields) -> bool:
-        size = 2 * len(fields[self.tokens][0].values) * self.backbone.width
-        has_frozen = (
-            isinstance(self.backbone, Checkpoint) and self.backbone.depth > self.tuned_layers
-        )
-        return has_frozen and size <= _MAX_CACHE_BYTES
-
-    def cache(self, fields: Fields) -> dict[str, Any]:
-        lower = tf.function(self._lower(product_type()), autograph=False, reduce_retracing=True)
-        lengths = fields[self.tokens][0].lengths()
-        batches, order = batches_by_length(fields, lengths)
-        parts = [
-            [part.numpy().astype(np.float16) for part in lower(batch[self.tokens])]
-            for batch in batches
-        ]
-        values, *vectors = map(np.concatenate, zip(*parts, strict=True))
-        found: dict[str, Any] = {self.caches: Ragged.from_lengths(values, lengths[order])}
-        found |= dict(zip([self.probe_field], vectors, strict=False))
-        return {name: rows[np.argsort(order)] for name, rows in found.items()}
-
     def fit(self, fold: Fold) -> State:
-        width, body = self.backbone.width, list(self.backbone.tunable(self.tuned_layers).values())
-        # Every fold starts from the same head, which is what lets their weights be averaged.
-        head = np.random.default_rng(0).normal(0, 0.02, (width, fold.targets.shape[1]))
-        heads = (head.astype(np.float32), np.zeros((2, head.shape[1]), np.float32), fold.prior())
-        variables = [tf.Variable(weight) for weight in (*body, *heads)]
-        forward = self._forward(self.caches in fold.fields, product_type())
-        rate = self.learning_rate or min(1e-4 * (384 / width) ** 1.25, 3e-3)
-        rates = [rate] * len(body) + [self.head_learning_rate] * len(heads)
-        lengths = fold.fields[self.tokens][0].lengths()
+        width, fixed = self.backbone.width, self.backbone.tunable(self.tuned_layers)
+        # Every fold starts from the same values, which is what lets their weights be averaged.
+        random = np.random.default_rng(0)
+        kernel = random.normal(0, 0.02, (width, fold.targets.shape[1])).astype(np.float32)
+        first = (kernel, np.zeros((2, kernel.shape[1]), np.float32), fold.prior())
+        head = dict(zip(_HEAD, map(tf.Variable, first), strict=True))
+        if self._is_low_rank:
+            body, rate = new_factors(fixed, self.rank, random), _LOW_RANK_RATE
+            weights = [*beside_factors(fixed, body, product_type()), *head.values()]
+        else:
+            body = {name: tf.Variable(array) for name, array in fixed.items()}
+            weights, rate = [*(body | head).values()], min(1e-4 * (384 / width) ** 1.25, 3e-3)
+        forward = self._forward(self._states in fold.fields, product_type())
         curve = fine_tune(
-            lambda batch: forward(batch, variables, is_training=True),
-            variables,
-            rates,
+            lambda batch: forward(batch, weights, is_training=True),
+            [*(body | head).values()],
+            [self.learning_rate or rate] * len(body) + [self.head_learning_rate] * len(head),
             fold.fields,
-            lengths,
+            fold.fields[self.tokens][0].lengths(),
             fold.labelled(),
             fold.seed,
-            self.epochs,
+            self._epochs(len(fold.targets)),
             self.batch_size,
+            validate=self._validator(fold.dev, lambda x: forward(x, weights)) if fold.dev else None,
         )
-        return {"curve": curve} | {
-            n: v.numpy() for n, v in zip(self._weight_names(), variables, strict=True)
-        }
+        return {"curve": curve} | {name: one.numpy() for name, one in (body | head).items()}
+
+    def _validator(self, dev: Fold, forward: Scorer) -> Callable[[], float]:
+        """Gives the mean loss on some of ``dev``, once calibrated as the combiner would do it."""
+        order = np.random.default_rng(0).permutation(len(dev.targets))
+        dev = dev.take(order < _MOST_VALIDATED)
+        lengths = dev.fields[self.tokens][0].lengths()
+        score = traced(lambda batch: {"logits": forward(batch)})
+
+        def validate() -> float:
+            logits = map_by_length(score, dev.fields, lengths)["logits"][:, :, None]
+            return dev.task.stacked_loss(logits, dev.targets, dev.weights) / dev.targets.size
+
+        return validate
 
     def scorer(self, states: Sequence[State]) -> Scorer:
         """One network with the mean of the folds' weights, a fifth of the size and work of five."""
@@ -197,37 +254,29 @@ class PretrainedEncoder(PretrainedMember):
         forward = functools.cache(lambda is_cached: self._forward(is_cached, tf.float32))
 
         def score(fields: Fields) -> tf.Tensor:
-            own = {name: fields[name] for name in (self.tokens, self.caches) if name in fields}
             with tf.init_scope():
-                run = forward(self.caches in own)
-
-            def chunk(rows: tf.Tensor) -> tf.Tensor:
-                return run(tf.nest.map_structure(lambda part: tf.gather(part, rows), own), weights)
-
-            return in_chunks(chunk, own[self.tokens][0].row_lengths(), weights[-1].shape[0])
+                run = forward(self._states in fields)
+            return self._in_chunks(lambda some: run(some, weights), fields, weights[-1].shape[0])
 
         return score
 
-    def sharing_scorer(self, states: Sequence[State]) -> SharingScorer | None:
-        if not self.probed:
-            return None
-        weights, lower = self._mean_weights(states), self._lower(tf.float32)
+    def sharing_scorer(self, states: Sequence[State]) -> SharingScorer:
+        assert self._probe
+        weights, lower, probe = self._mean_weights(states), self._lower(tf.float32), self._probe
         forward, columns = self._forward(True, tf.float32), weights[-1].shape[0]
 
-        def score(fields: Fields) -> tuple[tf.Tensor, Fields]:
-            def chunk(rows: tf.Tensor) -> tf.Tensor:
-                ids, segments = (tf.gather(part, rows) for part in fields[self.tokens])
-                last, vectors = lower((ids, segments))
-                cached = {self.tokens: (ids, segments), self.caches: ids.with_values(last)}
-                return tf.concat([forward(cached, weights), vectors], 1)
+        def both(some: Fields) -> tf.Tensor:
+            found = lower(some)
+            return tf.concat([forward({**some, **found}, weights), found[probe.caches]], 1)
 
-            width = columns + (len(self.probed) + 1) * self.backbone.width + 1
-            both = in_chunks(chunk, fields[self.tokens][0].row_lengths(), width)
-            return both[:, :columns], {self.probe_field: both[:, columns:]}
+        def score(fields: Fields) -> tuple[tf.Tensor, Fields]:
+            found = self._in_chunks(both, fields, columns + probe.columns)
+            return found[:, :columns], {probe.caches: found[:, columns:]}
 
         return score
 
     def _mean_weights(self, states: Sequence[State]) -> list[tf.Variable]:
         # A ready model has only a head, since its layers are its start's.
-        weights = self.backbone.tunable(self.tuned_layers) | self.passed_on(states)
-        return constants([weights[name] for name in self._weight_names()])
+        fixed = self.backbone.tunable(self.tuned_layers)
+        weights = fixed | self.passed_on(states)
+        return constants([weights[name] for name in (*fixed, *_HEAD)])

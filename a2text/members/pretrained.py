@@ -1,16 +1,21 @@
 """The base of the members that read through an encoder, and what they start from."""
 
+import copy
 from dataclasses import dataclass, field, replace
-from typing import Annotated
+from typing import Annotated, Self
+
+import tensorflow as tf
 
 from a2text.corpora.fingerprints import Fingerprints
-from a2text.members.base import Member, Setup
+from a2text.members.base import Member, Scorer, Setup
 from a2text.members.fold import State
 from a2text.pretrained.adapters import adapted
 from a2text.pretrained.checkpoint import Checkpoint
 from a2text.pretrained.loading import Encoder, load_encoder
 from a2text.pretrained.names import Origin
 from a2text.pretrained.tokenising import Subwords
+from a2text.pretrained.transformer import in_chunks
+from a2text.text.fields import Fields
 
 HEAD = "head/kernel"
 
@@ -68,5 +73,25 @@ class PretrainedMember(Member):
         self.tokens = f"{setup.name}/tokens"
         self.reads = (self.tokens,)
 
+    def on(self, backbone: Encoder) -> Self:
+        """A copy that reads through ``backbone``, which has the same weights as its own."""
+        changed = copy.copy(self)
+        changed.backbone = backbone
+        return changed
+
+    @property
+    def layer_work(self) -> float:
+        """The multiplications that one layer makes for one token."""
+        return sum(array.size for array in self.backbone.tunable(1).values())
+
     def loaded(self) -> dict[str, str]:
         return {"encoder": self.backbone.digest}
+
+    def _in_chunks(self, function: Scorer, fields: Fields, width: int) -> tf.Tensor:
+        """``function`` of its own ``fields``, a few rows at a time. It gives ``width`` columns."""
+        own = {name: one for name, one in fields.items() if name in (self.tokens, self.caches)}
+        return in_chunks(
+            lambda rows: function(tf.nest.map_structure(lambda part: tf.gather(part, rows), own)),
+            own[self.tokens][0].row_lengths(),
+            width,
+        )

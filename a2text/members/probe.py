@@ -3,7 +3,7 @@
 import functools
 import hashlib
 from collections.abc import Callable, Sequence
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import tensorflow as tf
@@ -14,10 +14,10 @@ from a2text.members.base import Scorer, Setup
 from a2text.members.fold import Fold, State
 from a2text.members.options import ZERO_OR_MORE
 from a2text.members.pretrained import HEAD, PretrainedMember
+from a2text.members.registry import LARGE
 from a2text.pretrained.checkpoint import Checkpoint, Tokens, by_window, mean_of_text, window_counts
-from a2text.pretrained.loading import Encoder
 from a2text.pretrained.tokenising import SeparateTokenizer
-from a2text.pretrained.transformer import batches_by_length, in_chunks, product_type
+from a2text.pretrained.transformer import map_by_length, product_type, traced
 from a2text.text.batching import row_sizes
 from a2text.text.fields import FieldMakers, Fields
 from ensembles.folds import assign_folds
@@ -29,7 +29,7 @@ _SMALL_CORPUS = 1_200_000
 _ROWS_SCALED_TOGETHER = 8192
 
 
-def pooled(tokens: Tokens, states: list[tf.Tensor]) -> list[tf.Tensor]:
+def _pooled(tokens: Tokens, states: list[tf.Tensor]) -> list[tf.Tensor]:
     """For each row of ``tokens``: its mean in each layer's ``states``, and its start markers'."""
     starts = by_window(tokens)[0].row_starts()
     markers, owner = (
@@ -40,20 +40,15 @@ def pooled(tokens: Tokens, states: list[tf.Tensor]) -> list[tf.Tensor]:
     return [*means, tf.math.unsorted_segment_mean(markers, owner, tokens[0].nrows())]
 
 
-def length(tokens: Tokens) -> tf.Tensor:
-    """The logarithm of each row's number of windows of ``tokens``, which is 0 for a short text."""
-    return tf.math.log(window_counts(tokens))
-
-
 class Probe(PretrainedMember):
     """The head reads several layers, since the last alone is seldom the best."""
 
-    code_revision = 1
+    code_revision = 2
     caches: str
     layers: Annotated[
         tuple[int, ...], "the layers that are read; if none, three that suit the corpus"
     ] = ()
-    reads_parent: Annotated[bool, "whether a parent is encoded too"] = True
+    reads_parent: Annotated[bool, "whether inner folds may add the parent's vector"] = True
     strengths: Annotated[tuple[float, ...], "what inner folds try as C times the width"] = (
         0.3,
         1.0,
@@ -77,7 +72,8 @@ class Probe(PretrainedMember):
     def build(cls, setup: Setup) -> tuple[Self, FieldMakers]:
         member, encoder = cls(setup), setup.start.encoder
         size = row_sizes({"text": setup.corpus.texts}).sum() if setup.corpus else 0
-        top = encoder.depth if size <= _SMALL_CORPUS else max(encoder.depth // 2, 1)
+        is_whole = size <= _SMALL_CORPUS or setup.preset == LARGE
+        top = encoder.depth if is_whole else max(encoder.depth // 2, 1)
         usual = sorted({max(top * third // 3, 1) for third in (1, 2, 3)})
         usual = usual if isinstance(encoder, Checkpoint) else [encoder.depth]
         member.layers = tuple(map(int, member._earlier.get(_LAYERS, usual)))
@@ -90,10 +86,6 @@ class Probe(PretrainedMember):
             )
         return member, {member.tokens: SeparateTokenizer(setup.start.subwords, encoder.positions)}
 
-    def reads_within(self, encoder: Encoder, depth: int) -> bool:
-        """Whether it reads this very ``encoder``, and no layer above ``depth``."""
-        return self.backbone is encoder and self.layers[-1] <= depth
-
     def loaded(self) -> dict[str, str]:
         if _KERNEL not in self._earlier:
             return super().loaded()
@@ -104,13 +96,28 @@ class Probe(PretrainedMember):
         of_text = (len(self.layers) + 1) * self.backbone.width
         return {_KERNEL: kernel[:of_text], _LAYERS: np.array(self.layers)}
 
-    def _vectoriser(self, products: tf.DType) -> Callable[..., tf.Tensor]:
-        """Ops from the tokens of texts and the ids of their parents to one vector a row."""
-        read = self.backbone.reader(self.layers, products)
+    @property
+    def columns(self) -> int:
+        """The width of its vectors."""
+        return (len(self.layers) + 1 + self.reads_parent) * self.backbone.width + 1
 
-        def vectorise(*given: tf.RaggedTensor) -> tf.Tensor:
-            text, segments, parent = given
-            parts = pooled((text, segments), read((text, segments)))
+    def vectoriser(
+        self, products: tf.DType, passed_up: int = 0
+    ) -> Callable[[Fields], tuple[tf.Tensor, tf.Tensor]]:
+        """Ops from fields to one vector a row, with matrix ``products`` of this precision.
+
+        They also give each token's state after so many layers, for a member that is ``passed_up``
+        the rest of the work.
+        """
+        depths = sorted({*self.layers, passed_up or self.layers[0]})
+        read = self.backbone.reader(depths, products)
+
+        def vectorise(fields: Fields) -> tuple[tf.Tensor, tf.Tensor]:
+            text, segments, parent = fields[self.tokens]
+            states = dict(zip(depths, read((text, segments)), strict=True))
+            parts = _pooled(
+                (text, segments), [self.backbone.output(states[n]) for n in self.layers]
+            )
             if self.reads_parent:
                 # A missing parent is read as the start marker alone.
                 lone = tf.cast(parent.row_lengths() == 0, tf.int64)
@@ -118,27 +125,34 @@ class Probe(PretrainedMember):
                 filler = tf.RaggedTensor.from_row_lengths(starts, lone, validate=False)
                 parent = tf.concat([filler, parent], 1)
                 tokens = (parent, tf.zeros_like(parent))
-                theirs = mean_of_text(tokens, read(tokens)[-1])
+                # What a parent adds is its topic and tone, which the lowest layer has already.
+                lowest = read(tokens, self.layers[0])[-1]
+                theirs = mean_of_text(tokens, self.backbone.output(lowest))
                 # With no parent the text stands in for it, which keeps the vector in its range.
-                parts.append(tf.where(lone[:, None] > 0, parts[-2], theirs))
-            return tf.concat([*parts, length((text, segments))], 1)
+                parts.append(tf.where(lone[:, None] > 0, parts[0], theirs))
+            length = tf.math.log(window_counts((text, segments)))
+            return tf.concat([*parts, length], 1), states.get(passed_up)
 
         return vectorise
 
-    def cache(self, fields: Fields) -> dict[str, np.ndarray]:
-        vectorise = tf.function(
-            self._vectoriser(product_type()), autograph=False, reduce_retracing=True
+    def cache(self, fields: Fields) -> dict[str, Any]:
+        vectorise = self.vectoriser(product_type())
+        return map_by_length(
+            traced(lambda batch: {self.caches: tf.cast(vectorise(batch)[0], tf.float16)}),
+            fields,
+            fields[self.tokens][0].lengths(),
         )
-        batches, order = batches_by_length(fields, fields[self.tokens][0].lengths())
-        vectors = [vectorise(*batch[self.tokens]).numpy().astype(np.float16) for batch in batches]
-        return {self.caches: np.concatenate(vectors)[np.argsort(order)]}
+
+    def cache_work(self, fields: Fields) -> float:
+        text, _, parent = (len(part.values) for part in fields[self.tokens])
+        return self.layer_work * (text * self.layers[-1] + parent * self.layers[0])
 
     def fit(self, fold: Fold) -> State:
         raw = (fold.fields if self.caches in fold.fields else self.cache(fold.fields))[self.caches]
         sample = raw[:: 1 + len(raw) // _ROWS_SCALED_TOGETHER].astype(np.float32)
         mean, scale = sample.mean(0), 1 / (sample.std(0) + 1e-3)
-        if self.reads_parent:
-            scale[-self.backbone.width - 1 : -1] *= self.parent_weight
+        of_parent = np.arange(len(mean))[-self.backbone.width * self.reads_parent - 1 : -1]
+        scale[of_parent] *= self.parent_weight
         # An earlier head's logits are columns of their own, which few labels are enough to use.
         earlier = self.earlier_directions(len(mean))
         earlier *= self.head_weight / ((sample @ earlier).std(0) + 1e-6)
@@ -148,7 +162,7 @@ class Probe(PretrainedMember):
         own *= scale
         inner = assign_folds(fold.targets, fold.groups, TUNING_PARTS, fold.seed)
         fitted = [
-            fit_dense(vectors, target, inner, self.strengths, fold.weights)
+            fit_dense(vectors, target, inner, self.strengths, fold.weights, of_parent)
             for target in fold.targets.T
         ]
         of_own, of_earlier = np.split(np.stack([weights for weights, _ in fitted], 1), [len(mean)])
@@ -168,20 +182,15 @@ class Probe(PretrainedMember):
 
     def scorer(self, states: Sequence[State]) -> Scorer:
         kernel, bias = (np.mean([s[n] for s in states], 0) for n in ("head/kernel", "head/bias"))
-        vectoriser = functools.cache(lambda: self._vectoriser(tf.float32))
+        vectoriser = functools.cache(lambda: self.vectoriser(tf.float32))
 
         def score(fields: Fields) -> tf.Tensor:
             if self.caches in fields:
                 return tf.cast(fields[self.caches], tf.float32) @ kernel + bias
             with tf.init_scope():
                 vectorise = vectoriser()
-
-            def chunk(rows: tf.Tensor) -> tf.Tensor:
-                return (
-                    vectorise(*(tf.gather(ids, rows) for ids in fields[self.tokens])) @ kernel
-                    + bias
-                )
-
-            return in_chunks(chunk, fields[self.tokens][0].row_lengths(), len(bias))
+            return self._in_chunks(
+                lambda some: vectorise(some)[0] @ kernel + bias, fields, len(bias)
+            )
 
         return score

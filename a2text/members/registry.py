@@ -12,10 +12,14 @@ from a2text.text.roles import feature_roles
 if TYPE_CHECKING:
     from a2text.members.base import Member
 
+# The preset best, on a large encoder.
+LARGE = "large"
 # Each has the members of those before it.
-PRESETS = ("fast", "scratch", "default", "best")
+PRESETS = ("fast", "scratch", "default", "best", LARGE)
 # These stop training a member once its first folds show that it adds nothing.
-THRIFTY_PRESETS = ("default", "best")
+THRIFTY_PRESETS = ("default", "best", LARGE)
+# Members' options that a preset changes. Any that the user gives win.
+PRESET_OPTIONS = {LARGE: {"encoder.rank": 16, "encoder.reads_parent": True}}
 # The ways to train word vectors.
 EMBEDDINGS = ("word2vec", "glove")
 

@@ -1,15 +1,40 @@
 """Low-rank changes to an encoder's kernels, with a head: a whole model in about a megabyte."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
 from a2text.pretrained.checkpoint import Checkpoint
+from a2text.pretrained.transformer import constants
 
 # For each kernel that it changes, two factors in 8 bits and a scale for each rank. Then a head.
 Adapter = dict[str, np.ndarray]
 
 _LEVELS = 127
+
+
+def new_factors(
+    weights: Mapping[str, np.ndarray], rank: int, random: np.random.Generator
+) -> dict[str, tf.Variable]:
+    """Two factors of this ``rank`` for each kernel in ``weights``, whose product starts at zero."""
+    factors = {}
+    for name, (rows, columns) in ((n, one.shape) for n, one in weights.items() if one.ndim == 2):
+        down = random.normal(0, rows**-0.5, (rows, rank)).astype(np.float32)
+        factors[f"{name}/down"] = tf.Variable(down)
+        factors[f"{name}/up"] = tf.Variable(tf.zeros([rank, columns]))
+    return factors
+
+
+def beside_factors(
+    weights: Mapping[str, np.ndarray], factors: Mapping[str, tf.Variable], products: tf.DType
+) -> list[Any]:
+    """Fixed ``weights`` with their ``factors``, as ``run_layers`` takes them for ``products``."""
+    return [
+        (one, factors[f"{name}/down"], factors[f"{name}/up"]) if f"{name}/up" in factors else one
+        for name, one in zip(weights, constants([*weights.values()], products), strict=True)
+    ]
 
 
 def packed_factors(name: str, down: np.ndarray, up: np.ndarray) -> Adapter:

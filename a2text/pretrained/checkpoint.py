@@ -1,8 +1,9 @@
-"""An encoder of BERT's design as plain arrays, run on unpadded tokens."""
+"""An encoder of BERT's or ModernBERT's design as plain arrays, run on unpadded tokens."""
 
 import hashlib
+import itertools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -52,6 +53,8 @@ class Checkpoint:
     # The tables of tokens, positions and segments, then their norm's scale and shift.
     embeddings: list[np.ndarray]
     layers: list[list[np.ndarray]]
+    # The scale and shift of a norm after the last layer, if there is one.
+    last_norm: Sequence[np.ndarray] = ()
 
     @property
     def width(self) -> int:
@@ -75,7 +78,7 @@ class Checkpoint:
         # A model with one kind of segment is hashed as if it had no table of them.
         segments = np.zeros_like(segments) if (segments == segments[0]).all() else segments
         digest = hashlib.sha256()
-        for weights in ([tokens, positions, segments, *norm], *self.layers):
+        for weights in ([tokens, positions, segments, *norm], *self.layers, self.last_norm):
             for array in weights:
                 digest.update(array.tobytes())
         return digest.hexdigest()
@@ -97,7 +100,7 @@ class Checkpoint:
             ]
             for index, layer in enumerate(self.layers)
         ]
-        return Checkpoint(self.architecture, self.embeddings, layers)
+        return replace(self, layers=layers)
 
     def embed(self, given: Tokens, embeddings: Sequence[Any]) -> tf.RaggedTensor:
         """The first layer's input by window, for the ``given`` tokens and these ``embeddings``."""
@@ -111,33 +114,43 @@ class Checkpoint:
         )
         return ids.with_values(normalise(summed, scale, shift, self.architecture.epsilon))
 
-    def reader(
-        self, depths: Sequence[int], products: tf.DType
-    ) -> Callable[[Tokens], list[tf.Tensor]]:
+    def reader(self, depths: Sequence[int], products: tf.DType) -> Callable[..., list[tf.Tensor]]:
         """Ops from tokens to their states after each of ``depths`` layers, ``[tokens, width]``.
 
-        ``products`` is the precision of the large matrix products.
+        ``products`` is the precision of the large matrix products. A second argument to the ops
+        is the last of the depths that is wanted.
         """
         embeddings = constants(self.embeddings)
-        layers = [constants(layer) for layer in self.layers[: max(depths)]]
+        layers = [constants(layer, products) for layer in self.layers[: max(depths)]]
 
-        def read(given: Tokens) -> list[tf.Tensor]:
+        def read(given: Tokens, last: int = depths[-1]) -> list[tf.Tensor]:
             states, found = self.embed(given, embeddings), []
-            for start, stop in zip((0, *depths), depths, strict=False):
+            for start, stop in itertools.pairwise((0, *depths[: depths.index(last) + 1])):
                 if start < stop:
-                    states = run_layers(states, layers[start:stop], self.architecture, products)
+                    some = layers[start:stop]
+                    states = run_layers(states, some, self.architecture, products, start)
                 found.append(states.values)
             return found
 
         return read
 
+    def output(self, states: tf.Tensor) -> tf.Tensor:
+        """What a head should read of any layer's ``states``."""
+        if not self.last_norm:
+            return states
+        return normalise(states, self.last_norm[0], self.last_norm[1], self.architecture.epsilon)
+
     def upper(
         self, states: tf.RaggedTensor, weights: Sequence[Any], products: tf.DType
     ) -> tf.Tensor:
-        """The windows' ``states`` after the top layers, whose ``weights`` are ``tunable``'s."""
+        """The output for the windows' ``states`` under the top layers, whose ``weights`` are given.
+
+        They are in the order of ``tunable``, and ``products`` is as for ``reader``.
+        """
         size = len(LAYER_WEIGHTS)
         layers = [weights[start : start + size] for start in range(0, len(weights), size)]
-        return run_layers(states, layers, self.architecture, products).values
+        first = self.depth - len(layers)
+        return self.output(run_layers(states, layers, self.architecture, products, first).values)
 
     def network(
         self, tuned: int, products: tf.DType

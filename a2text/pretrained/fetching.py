@@ -112,6 +112,9 @@ def _download(
     pinned = pins.get(commit, {})
     folder = {file: fetch(file) for file in _matching(files, _SMALL)}["config.json"].parent
     check(folder)
+    addresses = (hub.hf_hub_url(repository, file, revision=commit) for file in weights)
+    size = sum(_call_patiently(partial(hub.get_hf_file_metadata, one)).size for one in addresses)
+    log.info("Downloading %s, once: %s MB.", repository, f"{size / 1e6:,.0f}")
     for file in weights:
         fetch(file)
     return folder

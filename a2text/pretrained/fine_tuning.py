@@ -1,4 +1,4 @@
-"""Fine-tuning: a fixed number of epochs of Adam, with warm-up and decay."""
+"""Fine-tuning: Adam with warm-up and decay, stopped early if there are rows to validate on."""
 
 import itertools
 import math
@@ -10,12 +10,12 @@ import tensorflow as tf
 
 from a2text.networks.adam import Adam
 from a2text.networks.fitting import Labelled, shuffled_batches
+from a2text.pretrained.transformer import traced
 from a2text.text.fields import Fields, take, to_tensors
 
 _WARM_UP = 0.08
-# Unless they are given, the epochs are kept within these steps; but never under one, or over six.
-_USUAL_EPOCHS, _STEPS, _MOST_EPOCHS = 2, (200, 750), 6
-_CURVE_POINTS = 10
+# The steps are cut into rounds, and each ends with a point on the curve and any validation.
+_ROUNDS, _PATIENCE = 8, 3
 
 
 def fine_tune(
@@ -28,10 +28,12 @@ def fine_tune(
     seed: int,
     epochs: float,
     batch_size: int,
+    *,
+    validate: Callable[[], float] | None = None,
     after_step: Callable[[Adam, int], None] = lambda *_: None,
     restore: Callable[[Adam], None] = lambda _: None,
 ) -> np.ndarray:
-    """Train some variables, and return the loss over time.
+    """Train some variables, and return each round's training and validation loss.
 
     Args:
         forward: Ops from a batch of fields to logits.
@@ -41,19 +43,17 @@ def fine_tune(
         lengths: Each row's, so that a batch can have rows of like length.
         labelled: Their targets.
         seed: Decides their order.
-        epochs: Passes over them, or 0 for a number that suits how many they are.
+        epochs: Passes over them.
         batch_size: Rows in a step.
+        validate: Gives the loss on other rows. Training then stops once that no longer falls,
+            and leaves the variables as they were when it was lowest.
         after_step: Called with the optimiser and the number of steps in all.
         restore: May load the optimiser of an interrupted training, which then goes on.
     """
-    per_epoch = -(-len(lengths) // batch_size)
-    usual = np.clip(
-        np.clip(_USUAL_EPOCHS * per_epoch, *_STEPS), per_epoch, _MOST_EPOCHS * per_epoch
-    )
-    steps = math.ceil(epochs * per_epoch or usual)
+    steps = math.ceil(round(epochs * -(-len(lengths) // batch_size), 6))
     optimiser = Adam(variables, second_decay=0.99)
 
-    @tf.function(autograph=False, reduce_retracing=True)
+    @traced
     def step(batch: Any, wanted: Any) -> tf.Tensor:
         with tf.GradientTape() as tape:
             loss = labelled.loss(wanted, forward(batch))
@@ -67,9 +67,21 @@ def fine_tune(
         np.arange(len(lengths)), lengths, batch_size, np.random.default_rng(seed)
     )
     restore(optimiser)
-    losses = []
-    for rows in itertools.islice(batches, int(optimiser.steps), steps):
-        losses.append(float(step(to_tensors(take(fields, rows)), labelled.tensors(rows))))
-        after_step(optimiser, steps)
-    parts = np.array_split(losses, min(_CURVE_POINTS, len(losses)))
-    return np.array([(part.mean(), np.nan) for part in parts], np.float32)
+    done = int(optimiser.steps)
+    batches = itertools.islice(batches, done, None)
+    best: list[np.ndarray] = []
+    curve, lowest, stalled = [], np.inf, 0
+    for part in np.array_split(range(done, steps), min(_ROUNDS, steps - done)):
+        losses = []
+        for rows in itertools.islice(batches, len(part)):
+            losses.append(float(step(to_tensors(take(fields, rows)), labelled.tensors(rows))))
+            after_step(optimiser, steps)
+        curve.append((np.mean(losses), loss := validate() if validate else np.nan))
+        stalled += bool(best)
+        if loss < lowest:
+            best, lowest, stalled = [variable.numpy() for variable in variables], loss, 0
+        if stalled == _PATIENCE:
+            break
+    for variable, value in zip(variables, best, strict=False):
+        variable.assign(value)
+    return np.array(curve, np.float32)

@@ -94,12 +94,14 @@ class KerasBackbone:
 
         return run
 
-    def reader(
-        self, depths: Sequence[int], products: tf.DType
-    ) -> Callable[[Tokens], list[tf.Tensor]]:
+    def reader(self, depths: Sequence[int], products: tf.DType) -> Callable[..., list[tf.Tensor]]:
         """Like ``Checkpoint.reader``, but a backbone gives only its last layer."""
         run = self.network(0, products)
-        return lambda tokens: [run(tokens, [])]
+        return lambda tokens, *_: [run(tokens, [])]
+
+    def output(self, states: tf.Tensor) -> tf.Tensor:
+        """The ``states`` as they are, since a backbone applies any last norm itself."""
+        return states
 
 
 def _sequence(output: Any) -> Any:

@@ -5,7 +5,7 @@ tokens give the same values and train more than twice as fast on a CPU.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ import tensorflow as tf
 
 from a2text.runtime.tensorflow_setup import has_fast_bfloat16
 from a2text.text.batching import batches_by_size
-from a2text.text.fields import Fields, take, to_tensors
+from a2text.text.fields import Fields, concatenate, take, to_arrays, to_tensors
 
 # A layer's weights, in this order.
 Layer = Sequence[Any]
@@ -31,10 +31,20 @@ _CHUNK_ROWS, CHUNK_TOKENS = 64, 8192
 
 @dataclass(frozen=True)
 class Architecture:
+    """The design of an encoder's layers.
+
+    Args:
+        heads: How many attention heads a layer has.
+        epsilon: Added to the variance in each norm.
+        activation: One of ``ACTIVATIONS``.
+        rotary: For ModernBERT's design, each layer's base of rotary positions and how many tokens
+            away it attends. That design also has its norms first, and gates its units.
+    """
+
     heads: int
     epsilon: float
-    # One of ACTIVATIONS.
     activation: str
+    rotary: tuple[tuple[float, float], ...] = ()
 
 
 def normalise(values: tf.Tensor, scale: Any, shift: Any, epsilon: float) -> tf.Tensor:
@@ -43,28 +53,64 @@ def normalise(values: tf.Tensor, scale: Any, shift: Any, epsilon: float) -> tf.T
     return tf.nn.bias_add(centred * tf.math.rsqrt(variance + epsilon) * scale, shift)
 
 
+class _Attention:
+    """Attention within each row of ``states``, with heads of this ``depth``.
+
+    Only here are the rows padded to one length. ``spare`` tokens follow the last row.
+    """
+
+    def __init__(self, states: tf.RaggedTensor, depth: int, spare: tf.Tensor) -> None:
+        present = tf.sequence_mask(tf.cast(states.row_lengths(), tf.int32))
+        self._depth, self._rows, self._steps = depth, tf.shape(present)[0], tf.shape(present)[1]
+        starts = tf.cast(states.row_starts(), tf.int32)
+        self._to_grid = tf.where(present, starts[:, None] + tf.range(self._steps), 0)
+        self._from_grid = tf.pad(tf.where(tf.reshape(present, [-1]))[:, 0], [[0, spare]])
+        self._hidden = tf.where(present, 0.0, -1e9)[:, None, None, :]
+
+    def __call__(self, projected: tf.Tensor, base: float = 0, reach: float = 0) -> tf.Tensor:
+        depth, hidden = self._depth, self._hidden
+        # A narrowed layer has fewer heads than its architecture.
+        heads = projected.shape[1] // (3 * depth)
+        grid = tf.gather(projected, self._to_grid)
+        grid = tf.reshape(grid, [self._rows, self._steps, 3, heads, depth])
+        query, key, value = tf.unstack(tf.transpose(grid, [2, 0, 3, 1, 4]), 3)
+        if base:
+            places = tf.range(self._steps, dtype=tf.float32)[:, None]
+            angles = places * (base ** -(np.arange(0, depth, 2) / depth)).astype(np.float32)
+            query, key = _rotated(query, angles), _rotated(key, angles)
+            hidden += tf.where(tf.abs(places - places[:, 0]) <= reach, 0.0, -1e9)
+        weights = tf.nn.softmax(tf.matmul(query, key, transpose_b=True) * depth**-0.5 + hidden)
+        heard = tf.reshape(tf.transpose(weights @ value, [0, 2, 1, 3]), [-1, heads * depth])
+        return tf.gather(heard, self._from_grid)
+
+
+def _rotated(values: tf.Tensor, angles: tf.Tensor) -> tf.Tensor:
+    (first, second), cosine, sine = tf.split(values, 2, -1), tf.cos(angles), tf.sin(angles)
+    return tf.concat([first * cosine - second * sine, second * cosine + first * sine], -1)
+
+
 def run_layers(
     states: tf.RaggedTensor,
     layers: Sequence[Layer],
     architecture: Architecture,
     products: tf.DType = tf.float32,
+    first: int = 0,
     watch: Callable[[tf.Tensor], None] = lambda _: None,
 ) -> tf.RaggedTensor:
-    """The ``states`` after the ``layers``, which have this ``architecture``.
+    """The states after some layers.
 
-    ``products`` is the precision of the large matrix products; all else is float32. ``watch`` is
-    shown the output of each layer's heads, and then of its feed-forward units.
+    Args:
+        states: Those before them, by window.
+        layers: Their weights.
+        architecture: Their design.
+        products: The precision of the large matrix products. All else is float32.
+        first: How many layers of the encoder lie under them.
+        watch: For BERT's design, it is shown each layer's heads and then its feed-forward units.
     """
     tokens, width = tf.shape(states.values)[0], states.values.shape[1]
     spare = -tokens % _TOKENS_MULTIPLE
-    lengths = tf.cast(states.row_lengths(), tf.int32)
-    present = tf.sequence_mask(lengths)
-    rows, steps = tf.shape(present)[0], tf.shape(present)[1]
-    starts = tf.cast(states.row_starts(), tf.int32)
-    to_grid = tf.where(present, starts[:, None] + tf.range(steps), 0)
-    from_grid = tf.pad(tf.where(tf.reshape(present, [-1]))[:, 0], [[0, spare]])
-    hidden = tf.where(present, 0.0, -1e9)[:, None, None, :]
-    depth = width // architecture.heads
+    attend = _Attention(states, width // architecture.heads, spare)
+    activate, epsilon = ACTIVATIONS[architecture.activation], architecture.epsilon
 
     def dense(values: tf.Tensor, kernel: Any, bias: Any) -> tf.Tensor:
         # A kernel may come with the two factors of a low-rank change to it.
@@ -74,24 +120,25 @@ def run_layers(
         product = tf.matmul(tf.cast(values, products), tf.cast(kernel, products))
         return tf.nn.bias_add(tf.cast(product, tf.float32), bias)
 
-    def attend(projected: tf.Tensor) -> tf.Tensor:
-        # A narrowed layer has fewer heads than its architecture.
-        heads = projected.shape[1] // (3 * depth)
-        grid = tf.reshape(tf.gather(projected, to_grid), [rows, steps, 3, heads, depth])
-        query, key, value = tf.unstack(tf.transpose(grid, [2, 0, 3, 1, 4]), 3)
-        weights = tf.nn.softmax(tf.matmul(query, key, transpose_b=True) * depth**-0.5 + hidden)
-        return tf.gather(
-            tf.reshape(tf.transpose(weights @ value, [0, 2, 1, 3]), [-1, heads * depth]), from_grid
+    def like_bert(values: tf.Tensor, layer: Layer, _: int) -> tf.Tensor:
+        watch(heads := attend(dense(values, *layer[0:2])))
+        values = normalise(values + dense(heads, *layer[2:4]), layer[4], layer[5], epsilon)
+        watch(units := activate(dense(values, *layer[6:8])))
+        return normalise(values + dense(units, *layer[8:10]), layer[10], layer[11], epsilon)
+
+    def like_modernbert(values: tf.Tensor, layer: Layer, index: int) -> tf.Tensor:
+        # The embeddings' norm stands in for the first layer's.
+        normed = normalise(values, layer[4], layer[5], epsilon) if index else values
+        values += dense(
+            attend(dense(normed, *layer[0:2]), *architecture.rotary[index]), *layer[2:4]
         )
+        normed = normalise(values, layer[10], layer[11], epsilon)
+        units, gates = tf.split(dense(normed, *layer[6:8]), 2, 1)
+        return values + dense(activate(units) * gates, *layer[8:10])
 
     values = tf.pad(states.values, [[0, spare], [0, 0]])
-    for layer in layers:
-        watch(heads := attend(dense(values, *layer[0:2])))
-        values += dense(heads, *layer[2:4])
-        values = normalise(values, layer[4], layer[5], architecture.epsilon)
-        watch(units := ACTIVATIONS[architecture.activation](dense(values, *layer[6:8])))
-        values += dense(units, *layer[8:10])
-        values = normalise(values, layer[10], layer[11], architecture.epsilon)
+    for index, layer in enumerate(layers, first):
+        values = (like_modernbert if architecture.rotary else like_bert)(values, layer, index)
     return states.with_values(values[:tokens])
 
 
@@ -139,11 +186,24 @@ def in_chunks(
     )[1]
 
 
-def batches_by_length(fields: Fields, lengths: np.ndarray) -> tuple[Iterator[Fields], np.ndarray]:
-    """``fields`` as tensors, in small batches of rows of like ``lengths``, and the rows' order."""
+def traced(function: Callable[..., Any]) -> Callable[..., Any]:
+    """``function`` as one graph for batches of any size."""
+    return tf.function(function, autograph=False, reduce_retracing=True)
+
+
+def map_by_length(
+    function: Callable[[Fields], Fields], fields: Fields, lengths: np.ndarray
+) -> dict[str, Any]:
+    """The fields that ``function`` makes from ``fields``, as arrays in the same order.
+
+    It is given small batches of rows of like ``lengths``.
+    """
     order = np.argsort(lengths, kind="stable")
-    batches = batches_by_size(lengths[order], 32, CHUNK_TOKENS)
-    return (to_tensors(take(fields, order[batch])) for batch in batches), order
+    parts = [
+        to_arrays(function(to_tensors(take(fields, order[batch]))))
+        for batch in batches_by_size(lengths[order], 32, CHUNK_TOKENS)
+    ]
+    return take(concatenate(parts, parts[0]), np.argsort(order))
 
 
 def product_type() -> tf.DType:
@@ -152,6 +212,13 @@ def product_type() -> tf.DType:
     return tf.bfloat16 if on_cpu and has_fast_bfloat16() else tf.float32
 
 
-def constants(arrays: Sequence[np.ndarray]) -> list[tf.Variable]:
-    """As variables, which a SavedModel stores once and outside its graph."""
-    return [tf.Variable(array, trainable=False) for array in arrays]
+def constants(arrays: Sequence[np.ndarray], products: tf.DType = tf.float32) -> list[tf.Variable]:
+    """``arrays`` as variables, which a SavedModel stores once and outside its graph.
+
+    For lower ``products``, the kernels among them are cast now, and not at every use.
+    """
+    is_lower = products != tf.float32
+    return [
+        tf.Variable(tf.cast(one, products) if is_lower and one.ndim == 2 else one, trainable=False)
+        for one in arrays
+    ]

@@ -36,7 +36,7 @@ class Report:
     curves: Mapping[str, Sequence[np.ndarray]]
     # What members add: "signals", "features" and "ngrams".
     tables: Mapping[str, pd.DataFrame]
-    # Sentences on the members that the leaderboard lacks.
+    # Sentences on the rows and members that the leaderboard lacks.
     absent: Sequence[str] = ()
 
     # The host's own style may need LaTeX, or a font that is not here.

@@ -94,6 +94,17 @@ def stopped_members(stopped: Mapping[str, Scores]) -> list[str]:
     return [f"{after}, having added nothing to the others: {', '.join(scored)}."] if scored else []
 
 
+def seen_by_start(metrics: Mapping[str, Any]) -> list[str]:
+    """A sentence on the rows that are not in ``metrics`` because a start has seen them."""
+    if not (count := metrics.get("seen_by_start")):
+        return []
+    return [
+        f"The encoder's start had already learned from {count:,} of the rows, or from their "
+        f"groups. The scores, the combiner and the threshold come from the other "
+        f"{metrics['stack']['rows']:,}."
+    ]
+
+
 def leaderboard(record: RunRecord) -> str:
     """All the scores in a run's ``record``."""
     metrics = record.metrics
@@ -105,7 +116,7 @@ def leaderboard(record: RunRecord) -> str:
         _ranking(record, "simple"),
         *_intervals(metrics["stack"], "The stack's 95% intervals"),
     ]
-    parts += stopped_members(metrics.get("stopped", {}))
+    parts += [*seen_by_start(metrics), *stopped_members(metrics.get("stopped", {}))]
     if skipped := [
         n for n in metrics.get("skipped", ()) if n not in metrics.get("unreachable", ())
     ]:

@@ -11,14 +11,14 @@ import numpy as np
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.store import layout
 from a2text.store.layout import Arrays
-from a2text.store.record import RunRecord
+from a2text.store.record import EncoderRecord, RunRecord
 
 FOLDER = Path(__file__).with_name("ready_models")
-# The one that pretrained members start from by default.
-GENERAL = "general"
+# Those that pretrained members start from by default, and under the preset large.
+GENERAL, GENERAL_LARGE = "general", "general-large"
 READY_MODELS = {
     GENERAL: FOLDER / "general.npz.xz",
-    "general-large": FOLDER / "general-large.npz.xz",
+    GENERAL_LARGE: FOLDER / "general-large.npz.xz",
 }
 # Beside each model's file.
 SEEN_FILE = "seen.npz.xz"
@@ -39,6 +39,12 @@ class ReadyFile:
     record: RunRecord
     adapter: Arrays
     seen: Fingerprints
+
+    @property
+    def encoder(self) -> EncoderRecord:
+        """The public encoder under it."""
+        (found,) = (member.encoder for member in self.record.members.values() if member.encoder)
+        return found
 
     def write(self, path: Path) -> None:
         """Save it at ``path``. Sorted hashes pack well as their gaps, a byte at a time."""

@@ -86,6 +86,11 @@ class RowAnalysis(TextAnalysis):
         return tf.RaggedTensor.from_row_splits(self._turn_words.values, splits, validate=False)
 
     @cached_property
+    def thread_ngrams(self) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        """The words and word pairs of all its turns."""
+        return count_ngrams(self.thread_words, range(1, 3))
+
+    @cached_property
     def thread_distances(self) -> tf.RaggedTensor:
         """For each of the thread's words, zero if it is the parent's and one if it is earlier.
 

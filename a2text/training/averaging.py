@@ -7,10 +7,10 @@ import numpy as np
 
 from a2text.members.base import Member
 from a2text.members.fold import State
-from a2text.text.fields import Fields, score_rows
 from a2text.training.fold_jobs import UNSEEN_LOGITS
+from a2text.training.folding import UNSEEN
+from a2text.training.out_of_fold import OutOfFold
 from a2text.training.stacking import Stack
-from ensembles.tasks import Task
 
 _MIN_ROWS = 20
 # What one member may add to the variance of the stack's logits by serving fewer folds.
@@ -54,12 +54,10 @@ def fewer_folds(
     return fewer
 
 
-def for_averaged_folds(
-    stack: Stack, members: Mapping[str, Member], states: States, unseen: Fields, task: Task
-) -> Stack:
-    """``stack``, with combiners that suit the mean of each of its ``members``' ``states``.
+def for_averaged_folds(stack: Stack, work: OutOfFold, states: States) -> Stack:
+    """``stack``, with combiners that suit the mean of the ``states`` of each member of ``work``.
 
-    The folds' logits for the ``unseen`` rows show how much noise averaging takes out.
+    The folds' logits for some made-up rows show how much noise averaging takes out.
     """
     if (single := _unseen_logits(stack, states)) is None:
         return stack
@@ -67,15 +65,15 @@ def for_averaged_folds(
     served = mean.copy()
     weights = np.array([combiner.weights for combiner in stack.combiners])
     for index, name in enumerate(stack.members):
-        if members[name].averages_weights and weights[:, index].any():
-            fields = {field: unseen[field] for field in members[name].reads}
-            served[:, :, index] = score_rows(members[name].scorer(states[name]), fields)
+        if work.members.members[name].averages_weights and weights[:, index].any():
+            unseen = np.flatnonzero(work.analysed.folds == UNSEEN)
+            served[:, :, index] = work.served_logits(name, states[name], unseen)
     # The mean of weights gives logits of another scale than the mean of logits.
     scale = (mean.std(0) + 1e-6) / (served.std(0) + 1e-6)
     shift = mean.mean(0) - scale * served.mean(0)
     held_out = _held_out_logits(stack)
     bias = np.array([combiner.bias for combiner in stack.combiners])
-    slopes, offsets = task.averaging_gain(
+    slopes, offsets = work.corpus.task.averaging_gain(
         (held_out * weights).sum(2) + bias, stack.out_of_fold["targets"], (single * weights).sum(3)
     )
     bias = slopes * (bias + (shift * weights).sum(1)) + offsets

@@ -5,23 +5,20 @@ import logging
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
 from a2text.assembly.member_set import StartOf, public_starts
 from a2text.assembly.recorded import leading_member, ready_start, recorded_start, start_after
 from a2text.corpora.corpus import Corpus
+from a2text.corpora.fingerprints import Fingerprints
 from a2text.errors import InputError, Unreachable
 from a2text.members.pretrained import Start
+from a2text.members.registry import LARGE
 from a2text.settings import NO_START, Settings
-from a2text.store.ready import GENERAL, ReadyFile, is_ready_model
+from a2text.store.ready import GENERAL, GENERAL_LARGE, ReadyFile, is_ready_model
 from a2text.store.run_folder import RunFolder
 from a2text.text.options import ENGLISH
+from a2text.training.seen_rows import leaves_too_few
 
 log = logging.getLogger(__name__)
-
-# The rows that a start has seen get no score from it, so there must be few of them. Stock
-# phrases and chance alone make the ready models' fingerprints match up to 3% of any corpus.
-_SEEN_SHARE, _SEEN_FLOOR = 0.05, 5
 
 
 def choose_starts(settings: Settings, corpus: Corpus, out: Path, overwrite: bool) -> StartOf:
@@ -51,7 +48,8 @@ def _kept_start(settings: Settings, out: Path, overwrite: bool) -> Start | None:
         run = RunFolder.open(out)
         before = run.record.settings
         is_same = name and Path(name).resolve() == Path(before.get("from_run") or "").resolve()
-        if is_same or not (name or before.get("from_run") or before.get("encoder")):
+        is_resized = (settings.preset == LARGE) != (before["preset"] == LARGE)
+        if is_same or not (name or before.get("from_run") or before.get("encoder") or is_resized):
             for member, one in run.record.members.items():
                 if one.encoder and not settings.options_of(member).get("encoder"):
                     start = recorded_start(run, member)
@@ -65,30 +63,33 @@ def _tuned_start(settings: Settings, corpus: Corpus) -> Start | None:
     if name == NO_START or (name is None and (settings.encoder or not suits_general)):
         return None
     if name is None or is_ready_model(name):
-        file = ReadyFile.read(name or GENERAL)
-        if _has_seen(name or GENERAL, file.seen.seen(corpus.word_sets)):
-            return None
+        ready = name or (GENERAL_LARGE if settings.preset == LARGE else GENERAL)
+        file = ReadyFile.read(ready)
+        if _has_seen_too_many(ready, file.seen, corpus):
+            return Start.public(file.encoder.name) if name else None
         try:
             return ready_start(file)
         except Unreachable:
-            if name:
+            if name or settings.preset == LARGE:
                 raise
-            log.warning("Not starting from %s, whose encoder could not be fetched.", GENERAL)
+            log.warning("Not starting from %s, whose encoder could not be fetched.", ready)
             return None
     run = RunFolder.open(Path(name).resolve())
     member, seen = leading_member(run), run.fingerprints()
-    if seen is None or not _has_seen(name, seen.seen(corpus.word_sets)):
+    if seen is None or not _has_seen_too_many(name, seen, corpus):
         return start_after(run)
     own = recorded_start(run, member)
-    if own.seen and _has_seen(own.origins[0].name, own.seen.seen(corpus.word_sets)):
+    if own.seen and _has_seen_too_many(own.origins[0].name, own.seen, corpus):
         return Start.public(own.name)
     return own
 
 
-def _has_seen(name: str, seen: np.ndarray) -> bool:
-    if too_many := bool(seen.sum() > max(_SEEN_FLOOR, _SEEN_SHARE * len(seen))):
+def _has_seen_too_many(name: str, trained_on: Fingerprints, corpus: Corpus) -> bool:
+    seen = trained_on.seen(corpus.word_sets)
+    if too_many := leaves_too_few(corpus, seen):
         log.info(
-            "%s was trained on %s of these rows, so what it started from is used in its place.",
+            "%s was trained on %s of these rows, which leaves too few to score it on. What it "
+            "started from is used in its place.",
             name,
             f"{seen.sum():,}",
         )

@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,12 +16,12 @@ from a2text.assembly.member_set import MemberSet
 from a2text.corpora.corpus import Corpus
 from a2text.members.base import Member
 from a2text.members.fold import State
-from a2text.members.pretrained import Start
+from a2text.members.pretrained import PretrainedMember, Start
 from a2text.members.registry import WORD_VECTORS
 from a2text.runtime.memory import return_freed_memory
 from a2text.store.folds import PREPARED, SavedFolds
 from a2text.store.scratch import Scratch
-from a2text.text.fields import SIGNAL_GLOSSARY, Fields, concatenate, corpus_fields, score_rows, take
+from a2text.text.fields import SIGNAL_GLOSSARY, Fields, corpus_fields, score_rows, take
 from a2text.training.fold_jobs import (
     DEV_LOGITS,
     HELD_OUT_LOGITS,
@@ -32,12 +32,14 @@ from a2text.training.fold_jobs import (
     prepare_member,
 )
 from a2text.training.folding import DEV, UNSEEN
+from a2text.training.frozen_pass import frozen_pass, has_room
 from a2text.training.perturbing import perturbed
+from a2text.training.seen_rows import scored_rows
 from ensembles.jobs import Job, Workers
 
 log = logging.getLogger(__name__)
 
-_ROWS_CACHED_TOGETHER, _UNSEEN_ROWS = 4096, 256
+_UNSEEN_ROWS = 256
 
 
 class Fit(NamedTuple):
@@ -61,8 +63,9 @@ class OutOfFold:
         self._numbers = range(folds.max() + 1)
         self._finished: set[Fit] = set()
         self._scratch = Scratch(folder)
-        self._cached: dict[str, Fields] = {}
+        self._cached: dict[str, Any] = {}
         self._seen: dict[Start, np.ndarray] = {}
+        self._backbones: dict[Start, Any] = {}
 
     def close(self) -> None:
         """Remove the fields from the disk."""
@@ -109,19 +112,40 @@ class OutOfFold:
             np.pad(rows.copies, (0, count)),
         )
 
-    def fields_of(self, unseen: bool) -> Fields:
-        """The fields of the corpus's own rows, or of the ``unseen`` ones that follow them."""
-        fields, own = dict(self.analysed.fields), len(self.corpus)
+    def own_fields(self) -> Fields:
+        """The fields of the corpus's own rows, without the made-up ones that follow them."""
+        fields = dict(self.analysed.fields)
         glossary = {SIGNAL_GLOSSARY: fields.pop(SIGNAL_GLOSSARY)}
-        rows = slice(own, len(self.analysed.folds)) if unseen else slice(0, own)
-        return take(fields, rows) | glossary
+        return take(fields, slice(0, len(self.corpus))) | glossary
 
-    def _mapped(self, name: str, fields: Fields) -> Fields:
-        """The same arrays on disk, where this process and its workers share one copy."""
+    def _mapped(self, name: str, arrays: Any) -> Any:
+        """The same ``arrays`` on disk, where this process and its workers share one copy."""
         path = self._scratch.path / name
         path.unlink(missing_ok=True)
-        joblib.dump(fields, path)
+        joblib.dump(arrays, path)
         return joblib.load(path, mmap_mode="r")
+
+    def _for_workers(self, name: str) -> Member:
+        """The member called ``name``, with any encoder mapped, so that no job copies it."""
+        member = self.members.members[name]
+        if not isinstance(member, PretrainedMember):
+            return member
+        if (start := self.members.starts[name]) not in self._backbones:
+            self._backbones[start] = self._mapped(f"encoder of {name}", start.encoder)
+        return member.on(self._backbones[start])
+
+    def _seen_by(self, names: Iterable[str]) -> np.ndarray:
+        """The rows whose labels the starts of the members with these ``names`` have seen."""
+        seen = np.zeros(len(self.corpus), bool)
+        for start in filter(None, map(self.members.starts.get, names)):
+            if start.seen and start not in self._seen:
+                self._seen[start] = start.seen.seen(self.corpus.word_sets)
+            seen |= self._seen.get(start, False)
+        return seen
+
+    def scored(self, names: Iterable[str]) -> Corpus:
+        """The corpus, with only those rows scored that can judge the members called ``names``."""
+        return scored_rows(self.corpus, self._seen_by(names))
 
     def _has(self, fit: Fit) -> bool:
         """A damaged state counts as missing, so an earlier process's is read through once."""
@@ -172,28 +196,16 @@ class OutOfFold:
 
     def _cache(self, name: str, workers: Workers, progress: bool, deadline: float | None) -> Fields:
         member = self.members.members[name]
-        if member.caches is None or name in self._cached:
-            return self._cached.get(name, {})
         # Another member may have made it on the way to its own.
-        for others in self._cached.values():
-            if member.caches in others:
-                return {member.caches: others[member.caches]}
-        fields = self.analysed.narrowed(member.reads).fields
-        rows = np.arange(len(self.analysed.folds))
-        if not member.worth_caching(fields):
-            return {}
-        parts = np.array_split(rows, 2 + len(rows) // _ROWS_CACHED_TOGETHER // 2 * 2)
-        jobs = [Job(i, name, member.cache, (take(fields, part),)) for i, part in enumerate(parts)]
-        bar = tqdm(total=len(rows), desc="Encoding", unit="row", disable=not progress)
-        with bar:
-            done = {}
-            for key, found in workers.run(jobs, deadline):
-                done[key] = found
-                bar.update(len(parts[key]))
-        if len(done) < len(jobs):
-            return {}
-        whole = concatenate([done[job.key] for job in jobs], done[0])
-        return self._cached.setdefault(name, self._mapped(f"cache of {name}", whole))
+        if member.caches not in self._cached:
+            fields, folder = self.analysed.narrowed(member.reads).fields, self._scratch.path
+            if has_room(member, fields, workers, folder):
+                sent = self._for_workers(name)
+                self._cached |= frozen_pass(name, sent, fields, workers, folder, progress, deadline)
+        return self._cache_of(member)
+
+    def _cache_of(self, member: Member) -> Fields:
+        return {field: rows for field, rows in self._cached.items() if field == member.caches}
 
     def _job(self, fit: Fit, cached: Fields) -> Job:
         (name, fold), settings = fit, self.members.settings
@@ -208,9 +220,13 @@ class OutOfFold:
             return Job(key, title, fit_word_vectors, arguments)
         have = {kind: self.saved.read(*need) for kind, need in self._needs(fit).items()}
         given = (have.get(WORD_VECTORS, {}), have.get(PREPARED, {}), seed, cached)
-        member = self.members.members[name]
-        is_wide = len(self._numbers) == 1 and member.uses_many_cores
-        return Job(key, title, fit_member, (self.analysed, fold, member, *given), is_wide)
+        corpus, member = self.analysed, self._for_workers(name)
+        if corpus.stops is not None and (seen := self._seen_by([name])).any():
+            stops = corpus.stops.copy()
+            stops[: len(seen)] &= ~seen
+            corpus = dataclasses.replace(corpus, stops=stops if stops.any() else None)
+        is_wide = member.takes_spare_cores(len(self._numbers))
+        return Job(key, title, fit_member, (corpus, fold, member, *given), is_wide)
 
     def states(self, name: str, first: int | None = None) -> list[State]:
         """The state of the member ``name`` on each fold, or on the ``first`` few."""
@@ -230,22 +246,19 @@ class OutOfFold:
             logits[self.folds == fold] = state[HELD_OUT_LOGITS]
         if (is_dev := self.folds == DEV).any() and len(states) == len(self._numbers):
             if member.averages_weights:
-                fields = {
-                    **self.analysed.narrowed(member.reads).fields,
-                    **self._cached.get(name, {}),
-                }
-                logits[is_dev] = score_rows(
-                    member.scorer(states), take(fields, np.flatnonzero(is_dev))
-                )
+                logits[is_dev] = self.served_logits(name, states, np.flatnonzero(is_dev))
             else:
                 logits[is_dev] = np.mean([state[DEV_LOGITS] for state in states], 0)
-        if (start := self.members.starts.get(name)) and start.seen:
-            if start not in self._seen:
-                self._seen[start] = start.seen.seen(self.corpus.word_sets)
-            # Its encoder has seen these rows' labels, so it has no say on them.
-            seen = self._seen[start] & np.isfinite(logits[:, 0])
+        # Its encoder has seen these rows' labels, so it has no say on them.
+        if (seen := self._seen_by([name]) & np.isfinite(logits[:, 0])).any():
             logits[seen] = np.nanmedian(logits, 0)
         return logits
+
+    def served_logits(self, name: str, states: Sequence[State], rows: np.ndarray) -> np.ndarray:
+        """The logits that an export of the ``states`` of ``name`` would give some ``rows``."""
+        member = self.members.members[name]
+        fields = {**self.analysed.narrowed(member.reads).fields, **self._cache_of(member)}
+        return score_rows(member.scorer(states), take(fields, rows))
 
 
 def _title(fit: Fit) -> str:

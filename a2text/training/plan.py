@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 from a2text.config import config_bytes
 from a2text.corpora.audit import audit, require_honest_features
 from a2text.errors import InputError
-from a2text.members.registry import WORD_VECTORS, listed_members, require_model_names
-from a2text.pretrained.names import MULTILINGUAL_ENCODER
+from a2text.members.registry import LARGE, WORD_VECTORS, listed_members, require_model_names
+from a2text.pretrained.names import default_encoder
 from a2text.report.findings import findings, summary
 from a2text.runtime.devices import describe_device
 from a2text.runtime.tensorflow_setup import import_tensorflow
@@ -155,6 +155,7 @@ class Plan:
         release_workers: Callable[[], None] = lambda: None,
     ) -> None:
         """Train one run in the locked ``place``, with the folds that suit from the ``replaced``."""
+        from a2text.training.estimate import announce_time
         from a2text.training.out_of_fold import OutOfFold
         from a2text.training.results import run_results, with_more_scores
         from a2text.training.time_limit import train_until
@@ -187,6 +188,7 @@ class Plan:
         with closing(OutOfFold(place, corpus, folds, members)) as work:
             if place != replaced:
                 work.saved.adopt(replaced)
+            announce_time(work, names, workers)
             if self.deadline is None:
                 stopped |= train_with_trials(work, names, on_trial, workers, self.progress)
                 names = [name for name in names if name not in stopped]
@@ -216,8 +218,9 @@ def _language_notice(members: "MemberSet") -> list[str]:
     if (language := members.pipeline.options.language) == ENGLISH:
         return []
     notice = f"The texts are not in English ({language}), so parts of speech are left out."
-    if any(start.name == MULTILINGUAL_ENCODER for start in members.starts.values()):
-        name = MULTILINGUAL_ENCODER.partition("@")[0]
+    usual = default_encoder(language, members.settings.preset == LARGE)
+    if any(start.name == usual for start in members.starts.values()):
+        name = usual.partition("@")[0]
         notice += f" So is the ready model: the encoder is the multilingual {name}."
     is_given = members.settings.language
     return [notice + ("" if is_given else " If they are English, set the language to en.")]

@@ -14,7 +14,7 @@ from a2text.inference.run import Run
 from a2text.inference.scoring import seed_summary
 from a2text.members.base import AnalysedCorpus
 from a2text.members.fold import State
-from a2text.report.tables import stopped_members
+from a2text.report.tables import seen_by_start, stopped_members
 from a2text.store import layout
 from a2text.store.layout import Files, Json
 from a2text.store.model_card import chance_warnings
@@ -53,12 +53,13 @@ def run_results(
     corpus, members = work.corpus, work.members.members
     states = {name: work.states(name) for name in names}
     stacked = [name for name in names if members[name].is_stacked]
-    stack = build_stack(corpus, work.folds, {n: work.logits(n, states[n]) for n in names}, stacked)
+    logits = {name: work.logits(name, states[name]) for name in names}
+    stack = build_stack(corpus, work.folds, logits, stacked, work.scored(names))
     folds = {name: list(range(len(states[name]))) for name in stacked}
     # A dev split's logits are the export's already.
     if not corpus.is_dev.any():
         folds |= fewer_folds(stack, members, states)
-        stack = for_averaged_folds(stack, members, states, work.fields_of(unseen=True), corpus.task)
+        stack = for_averaged_folds(stack, work, states)
 
     unreachable = list(work.members.unreachable)
     skipped = [name for name in (*members, *unreachable) if name not in (*names, *stopped)]
@@ -77,7 +78,7 @@ def run_results(
     files = row_files(stack.out_of_fold, corpus, seen) | work.members.start_files(names)
     files = layout.with_model(files, build_model(record, work.members, states))
     tables: dict[str, pd.DataFrame] = {}
-    rows = AnalysedCorpus(corpus, work.fields_of(unseen=False), work.members.pipeline)
+    rows = AnalysedCorpus(corpus, work.own_fields(), work.members.pipeline)
     for name in names:
         tables = members[name].tables(states[name], rows) | tables
     if tests := [tables[name] for name in ("features", "signals") if name in tables]:
@@ -135,7 +136,8 @@ def _report(
 
         combiners = dict(zip(corpus.label_names, stack.combiners, strict=True))
         scores = (stack.metrics, stack.out_of_fold, stack.members, combiners)
-        report = Report(corpus, *scores, findings, curves, tables, stopped_members(stopped))
+        absent = [*seen_by_start(stack.metrics), *stopped_members(stopped)]
+        report = Report(corpus, *scores, findings, curves, tables, absent)
         return {layout.REPORT: report.render()}
     # Whatever goes wrong with a page must not cost the model.
     except Exception as error:

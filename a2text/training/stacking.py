@@ -23,9 +23,22 @@ class Stack:
 
 
 def build_stack(
-    corpus: Corpus, folds: np.ndarray, logits: dict[str, np.ndarray], stacked: list[str]
+    whole: Corpus,
+    folds: np.ndarray,
+    logits: dict[str, np.ndarray],
+    stacked: list[str],
+    scored: Corpus | None = None,
 ) -> Stack:
-    """Members are calibrated and thresholded like the stack, so that their scores compare."""
+    """Combine the members. Each is also calibrated and thresholded alone, so that scores compare.
+
+    Args:
+        whole: The rows.
+        folds: Each one's fold.
+        logits: Each member's, out of fold.
+        stacked: The members that the combiners weigh.
+        scored: The same rows, if fewer of them can be scored since a start has seen the others.
+    """
+    corpus = whole if scored is None else scored
     task, targets, weights = corpus.task, corpus.judged_targets, corpus.weights
     parts, has_dev = combiner_parts(corpus, folds), corpus.is_dev.any()
     together = np.stack([logits[name] for name in stacked], 2)
@@ -51,12 +64,15 @@ def build_stack(
         "stack": overall(probability, decision, intervals=True),
         "members": {name: overall(*predictions) for name, predictions in alone.items()},
     }
+    if left_out := int(np.isfinite(whole.judged_targets).any(1).sum() - metrics["stack"]["rows"]):
+        metrics["seen_by_start"] = left_out
     if has_dev:
-        everything = on(corpus.is_dev, corpus.targets)
+        is_known = whole.origins["scored"] & ~corpus.origins["scored"]
+        everything = on(corpus.is_dev & ~is_known.to_numpy(), corpus.targets)
         seen = everything["rows"] - metrics["stack"]["rows"]
         metrics["dev"] = metrics["stack"] | {"seen_rows": seen, "all_rows": everything}
-        if TRAINED not in folds:
-            metrics["out_of_fold"] = on(~corpus.is_dev, corpus.scored_targets)
+        if TRAINED not in folds and (found := on(~corpus.is_dev, corpus.scored_targets))["rows"]:
+            metrics["out_of_fold"] = found
     source = corpus.origins["source"]
     if len(sources := source[np.isfinite(targets).any(1)].unique()) > 1:
         metrics["sources"] = {name: on((source == name).to_numpy()) for name in sources}

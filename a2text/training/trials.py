@@ -16,14 +16,15 @@ _LARGE_FOLD = 2000
 
 def trial_folds(work: OutOfFold) -> int:
     """How many folds of ``work`` a member is judged on."""
-    return 1 if (work.folds == 0).sum() >= _LARGE_FOLD else 2
+    scored = work.scored(work.members.members).origins["scored"]
+    return 1 if scored[work.folds == 0].sum() >= _LARGE_FOLD else 2
 
 
 def judge(work: OutOfFold, kept: Sequence[str], on_trial: Sequence[str]) -> dict[str, Json]:
     """Those ``on_trial`` that add nothing to the ``kept`` members, with their scores so far."""
     first = trial_folds(work)
     names = [n for n in (*kept, *on_trial) if work.members.members[n].is_stacked]
-    corpus, rows = work.corpus, np.isin(work.folds, range(first))
+    corpus, rows = work.scored(names), np.isin(work.folds, range(first))
     logits = np.stack([work.logits(name, work.states(name, first))[rows] for name in names], 2)
     targets, weights = corpus.scored_targets[rows], weights_of(corpus.weights, rows)
     needless = needless_members(

@@ -12,11 +12,11 @@ from tqdm import tqdm
 from a2text.members.pretrained import Start
 from a2text.networks.adam import Adam
 from a2text.networks.fitting import Labelled
-from a2text.pretrained.adapters import Adapter, packed_factors
+from a2text.pretrained.adapters import Adapter, beside_factors, new_factors, packed_factors
 from a2text.pretrained.checkpoint import Tokens, mean_of_text, window_counts
 from a2text.pretrained.fine_tuning import fine_tune
 from a2text.pretrained.tokenising import PairTokenizer
-from a2text.pretrained.transformer import batches_by_length, constants, product_type
+from a2text.pretrained.transformer import constants, map_by_length, product_type, traced
 from a2text.store import layout
 from a2text.store.replacing import replacing_file
 from a2text.text.fields import Fields, TextPipeline, corpus_fields
@@ -47,15 +47,10 @@ def tokenised(start: Start, texts: Any, whole: bool, tags: tuple[str, ...] = ())
     return {"tokens": found["tokens"]}
 
 
-def _reader(encoder: Any, factors: dict[str, tuple[tf.Variable, tf.Variable]]) -> Any:
+def _reader(encoder: Any, factors: dict[str, tf.Variable]) -> Any:
     """Ops from tokens to each text's mean vector, with ``factors`` beside some kernels."""
     products, embeddings = product_type(), constants(encoder.embeddings)
-    # The kernels never change, so they are cast once and not at every step.
-    fixed = {
-        name: tf.Variable(tf.cast(array, products) if array.ndim == 2 else array, trainable=False)
-        for name, array in encoder.tunable(encoder.depth).items()
-    }
-    weights = [(one, *factors[name]) if name in factors else one for name, one in fixed.items()]
+    weights = beside_factors(encoder.tunable(encoder.depth), factors, products)
 
     def read(tokens: Tokens) -> tf.Tensor:
         states = encoder.upper(encoder.embed(tokens, embeddings), weights, products)
@@ -67,15 +62,9 @@ def _reader(encoder: Any, factors: dict[str, tuple[tf.Variable, tf.Variable]]) -
 def text_vectors(start: Start, tokens: Fields) -> tuple[np.ndarray, np.ndarray]:
     """The mean vector that ``start`` gives each row of ``tokens``, and its number of windows."""
     read = _reader(start.encoder, {})
-    both = tf.function(
-        lambda one: tf.concat([read(one), window_counts(one)], 1),
-        autograph=False,
-        reduce_retracing=True,
-    )
-    batches, order = batches_by_length(tokens, tokens["tokens"][0].lengths())
-    found = np.concatenate([both(batch["tokens"]) for batch in tqdm(batches, "Reading", delay=30)])
-    found = found[np.argsort(order)]
-    return found[:, :-1], found[:, -1]
+    both = traced(lambda x: {"vectors": read(x["tokens"]), "windows": window_counts(x["tokens"])})
+    found = map_by_length(both, tokens, tokens["tokens"][0].lengths())
+    return found["vectors"], found["windows"][:, 0]
 
 
 def train_adapter(
@@ -92,14 +81,7 @@ def train_adapter(
         saved: A file for the progress so far, from which a second call goes on.
     """
     random, encoder = np.random.default_rng(seed), start.encoder
-    factors = {
-        name: (
-            tf.Variable(random.normal(0, len(a) ** -0.5, (len(a), recipe.rank)).astype(np.float32)),
-            tf.Variable(tf.zeros([recipe.rank, a.shape[1]])),
-        )
-        for name, a in encoder.tunable(recipe.layers).items()
-        if a.ndim == 2
-    }
+    factors = new_factors(encoder.tunable(recipe.layers), recipe.rank, random)
     heads = tf.Variable((random.normal(0, 0.02, (encoder.width, 1)) * [1, 0]).astype(np.float32))
     read = _reader(encoder, factors)
 
@@ -124,7 +106,7 @@ def train_adapter(
         name: lessons[[name]].to_numpy(np.float32) for name in ("target", "offset", "contrast")
     }
     labelled = Labelled(columns.pop("target"), np.ones(len(lessons)))
-    variables = [heads, *(factor for pair in factors.values() for factor in pair)]
+    variables = [heads, *factors.values()]
     with tqdm(desc="Training", unit="step", delay=30, mininterval=10) as bar:
         fine_tune(
             forward,
@@ -136,10 +118,10 @@ def train_adapter(
             seed,
             1.0,
             recipe.batch_size,
-            after_step,
-            restore,
+            after_step=after_step,
+            restore=restore,
         )
     adapter = {HEADS: heads.numpy()}
-    for name, (down, up) in factors.items():
-        adapter |= packed_factors(name, down.numpy(), up.numpy())
+    for name in (key.removesuffix("/up") for key in factors if key.endswith("/up")):
+        adapter |= packed_factors(name, *(factors[f"{name}/{x}"].numpy() for x in ("down", "up")))
     return adapter

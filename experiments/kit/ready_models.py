@@ -14,10 +14,10 @@ from a2text.assembly.recorded import ready_start
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.members.pretrained import Start
 from a2text.pretrained.adapters import Adapter
-from a2text.pretrained.names import DEFAULT_ENCODER, Origin, pinned_name
+from a2text.pretrained.names import DEFAULT_ENCODER, LARGE_ENCODER, Origin
 from a2text.store import record as records
 from a2text.store.layout import start_file
-from a2text.store.ready import GENERAL, ReadyFile
+from a2text.store.ready import GENERAL, GENERAL_LARGE, ReadyFile
 from a2text.text.options import AS_WRITTEN
 from a2text.training.perturbing import crossed
 from ensembles.calibration import choose_threshold, fit_logistic
@@ -33,7 +33,6 @@ from experiments.kit.adapter_training import (
 )
 from experiments.kit.ready_corpora import CONTRASTS, SOURCES, as_corpus
 
-LARGE = "general-large"
 # The share of sarcasm that their probabilities assume: that of iSarcasmEval's training split.
 BASE_RATE = 0.25
 
@@ -48,7 +47,7 @@ class Design:
 
 
 DESIGNS = {
-    LARGE: Design(pinned_name("FacebookAI/roberta-large"), Recipe(12, 16, 4e-4, 32), 0.25),
+    GENERAL_LARGE: Design(LARGE_ENCODER, Recipe(12, 16, 4e-4, 32), 0.25),
     GENERAL: Design(DEFAULT_ENCODER, Recipe(12, 32, 1e-3, 32), 0.25),
 }
 # Rows from each source: for the large model, and for the small one.

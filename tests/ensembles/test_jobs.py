@@ -72,3 +72,12 @@ def test_a_wide_job_runs_last_with_every_workers_core():
     with closing(LocalWorkers(2, int)) as workers:
         *narrow, wide = workers.run(jobs)
     assert (sorted(narrow), wide) == ([(1, "1"), (2, "1")], (0, str(min(2, loky.cpu_count()))))
+
+
+@pytest.mark.parametrize(("count", "widened"), [(4, 0), (5, 1)])
+def test_only_a_long_job_that_would_run_alone_is_widened(count, widened, monkeypatch):
+    monkeypatch.setattr(loky, "cpu_count", lambda: 2)
+    jobs = [Job(key, "", os.getenv, (THREADS,), is_wide=True) for key in range(count)]
+    with closing(LocalWorkers(2, int)) as workers:
+        threads = [found for _, found in workers.run(jobs)]
+    assert threads == ["1"] * (count - widened) + ["2"] * widened

@@ -10,7 +10,7 @@ from tests import toy
 
 NAMES = ["benchmark", "ablation", "classical", "clusters", "transfer", "cascade", "toxic_sarcasm"]
 NAMES += ["encoders", "speed", "scale", "few_rows", "general", "sentiment"]
-NAMES += ["splits", "serving", "encoder_speed"]
+NAMES += ["splits", "serving", "encoder_speed", "training_time"]
 
 
 def launch(name, folder, monkeypatch, *options):

@@ -1,8 +1,12 @@
-"""Downloads two encoders. Run by ``make test-online``, not by ``make test``."""
+"""Downloads three encoders. Run by ``make test-online``, not by ``make test``."""
 
 from pathlib import Path
 
+import numpy as np
+import tensorflow as tf
+
 import a2text
+from a2text.pretrained.loading import load_encoder
 
 SAMPLE = Path(__file__).parents[2] / "data" / "sample.csv"
 
@@ -29,3 +33,15 @@ def test_the_ready_model_tells_the_samples_sarcasm_with_no_labels():
 def test_the_ready_model_tells_the_readmes_praise_from_its_mock_praise():
     pair = [f"Great, the train is {end}" for end in ("right on time", "two hours late")]
     assert a2text.load("general").predict(pair).tolist() == [0, 1]
+
+
+def test_modernbert_gives_the_vector_that_transformers_does():
+    encoder, subwords = load_encoder("answerdotai/ModernBERT-base")
+    text = " ".join(f"word{number} and" for number in range(40))
+    ids = tf.ragged.constant(
+        [[subwords.start, *subwords(tf.constant([text])).to_list()[0], subwords.end]]
+    )
+    states = encoder.network(0, tf.float32)((ids, tf.zeros_like(ids)), [])
+    # The mean of its 122 tokens, from Transformers 5.27.
+    expected = [-0.30657, -0.80398, 0.39714, 0.51657]
+    np.testing.assert_allclose(np.mean(states, 0)[:4], expected, atol=1e-3)

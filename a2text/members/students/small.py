@@ -41,7 +41,7 @@ class SmallStudent(NgramStudent):
     """
 
     def __init__(self, setup: Setup) -> None:
-        if not isinstance(setup.start.encoder, Checkpoint):
+        if not isinstance(setup.start.encoder, Checkpoint) or setup.start.encoder.last_norm:
             raise InputError("--student small needs a teacher whose encoder has BERT's design.")
         super().__init__(setup)
         self.encoder, self.task = setup.start.encoder, setup.task

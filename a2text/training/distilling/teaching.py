@@ -18,6 +18,7 @@ from a2text.text.roles import Inputs
 from a2text.training.distilling.student import Student
 from a2text.training.distilling.teacher import FOLD, Teacher
 from a2text.training.perturbing import crossed, perturbed
+from a2text.training.seen_rows import unscored_rows
 from ensembles.weights import unit_weights
 
 log = logging.getLogger(__name__)
@@ -54,8 +55,10 @@ def student_of_stack(
     # A start that has seen a row's label would flatter either model on it.
     is_scored = held.origins["scored"].to_numpy().copy()
     for start in (*teacher.members.starts.values(), *student.members.starts.values()):
-        is_scored &= ~start.seen.seen(held.word_sets) if start.seen else True
-    held = dataclasses.replace(held, origins=held.origins.assign(scored=is_scored))
+        if start.seen:
+            known = start.seen.seen(corpus.word_sets)
+            is_scored &= ~(known | unscored_rows(corpus, known))[is_held]
+    held = held.with_origins(scored=is_scored)
     return student.files(held, teacher.held_out_probability(), teacher.thresholds, seen)
 
 

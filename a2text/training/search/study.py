@@ -142,7 +142,10 @@ class _Judge:
     """The loss of the stack of ``base`` on ``corpus``, with other logits for some members."""
 
     def __init__(self, base: Run, corpus: Corpus) -> None:
-        arrays, self._corpus = base.out_of_fold(), corpus
+        arrays = base.out_of_fold()
+        # The base has left out any rows that its start had seen.
+        is_lost = np.isnan(arrays["targets"]).all(1) & np.isfinite(corpus.judged_targets).any(1)
+        self._corpus = corpus = corpus.with_origins(scored=corpus.origins["scored"] & ~is_lost)
         self.folds = arrays["fold"]
         self.judged = np.isfinite(corpus.judged_targets).any(1)
         self._parts = combiner_parts(corpus, self.folds)

@@ -12,7 +12,13 @@ from tokenizers import AddedToken, Tokenizer, models, pre_tokenizers
 from a2text import InputError
 from a2text.pretrained import tokenizer_files
 from a2text.pretrained.loading import load_encoder
-from tests.checkpoints import TEXTS, reference_states, save_checkpoint, trained_tokenizer
+from tests.checkpoints import (
+    TEXTS,
+    reference_states,
+    save_checkpoint,
+    save_modernbert,
+    trained_tokenizer,
+)
 
 
 def ids_of(tokenizer, texts):
@@ -35,6 +41,24 @@ def test_ids_and_vectors_match_the_references(kind, prefix, activation, tmp_path
     (found,) = encoder.reader([encoder.depth], tf.float32)((ids, tf.zeros_like(ids)))
     expected = [reference_states(weights, kind, activation, row) for row in ids.to_list() if row]
     np.testing.assert_allclose(found, np.concatenate(expected), atol=1e-4)
+
+
+_BASES = {"full_attention": {"rope_theta": 100.0}, "sliding_attention": {"rope_theta": 5.0}}
+
+
+@pytest.mark.parametrize(
+    "config", [{"global_rope_theta": 100.0, "local_rope_theta": 5.0}, {"rope_parameters": _BASES}]
+)
+@pytest.mark.parametrize("tuned", [0, 2, 4])
+def test_modernbert_gives_the_vectors_that_transformers_does(config, tuned, tmp_path):
+    save_modernbert(tmp_path, **config)
+    encoder = load_encoder(str(tmp_path))[0]
+    ids = tf.ragged.constant([[2, 9, 20, 31, 4, 5, 77, 9, 3], [2, 5, 3]])
+    weights = list(encoder.tunable(tuned).values())
+    found = encoder.network(tuned, tf.float32)((ids, tf.zeros_like(ids)), weights)
+    # Each token's first value, from Transformers 5.27 on the same files.
+    expected = [-0.4134, 0.1661, 3.0784, 0.1252, -1.8141, -0.5542, -0.6266, 1.0365, 0.8359]
+    np.testing.assert_allclose(found[:, 0], [*expected, 0.0251, -0.6946, 0.7277], atol=2e-4)
 
 
 @pytest.mark.parametrize("lowercase", [True, False])
@@ -70,7 +94,7 @@ def test_byte_pairs_match_the_tokenizers_library(byte_pairs, texts):
         ({"hidden_act": "mish"}, "its activation, mish"),
         ({"position_embedding_type": "relative_key"}, "relative positions"),
         ({"num_hidden_layers": 3}, "it lacks 'encoder.layer.2"),
-        ({"model_type": "modernbert"}, "keras-hub .* cannot read models of the type 'modernbert'"),
+        ({"model_type": "mpnet"}, "keras-hub .* cannot read models of the type 'mpnet'"),
     ],
 )
 def test_a_model_that_cannot_be_read_is_refused_with_the_reason(change, reason, tmp_path):

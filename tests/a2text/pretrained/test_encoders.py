@@ -9,8 +9,6 @@ from scipy.special import expit
 
 import a2text
 from a2text.assembly.member_set import assemble
-from a2text.members.base import joint_scorer
-from a2text.members.fold import Fold
 from a2text.members.students import small as small_student
 from a2text.members.students.ngrams import Lessons, NgramStudent
 from a2text.pretrained.checkpoint import by_window
@@ -208,30 +206,3 @@ def test_a_narrowed_encoder_keeps_the_heads_and_units_that_count(tiny_encoder):
     states = [one.reader([1], tf.float32)((ids, tf.zeros_like(ids)))[0] for one in (whole, narrow)]
     assert [array.shape for array in narrow.layers[0][:7:6]] == [(32, 48), (32, 12)]
     np.testing.assert_allclose(*states, atol=1e-5)
-
-
-def test_one_pass_through_the_frozen_layers_serves_the_probe_too(tiny_encoder):
-    corpus = toy.corpus(50)
-    settings = a2text.Settings(encoder=tiny_encoder, tuned_layers=1, set={"probe.layers": [1]})
-    built = assemble({"probe": "probe", "encoder": "encoder"}, settings, corpus)
-    probe, encoder = built.members.values()
-    alone, shared = (
-        one.cache(
-            {one.reads[0]: corpus_fields(one.reads, corpus.inputs, built.pipeline)[one.reads[0]]}
-        )
-        for one in (probe, encoder)
-    )
-    np.testing.assert_array_equal(shared[probe.caches], alone[probe.caches])
-
-    fields = corpus_fields([*probe.reads, *encoder.reads], corpus.inputs, built.pipeline)
-    fields = {name: fields[name] for name in (*probe.reads, *encoder.reads)}
-    fold = Fold(fields, corpus.targets, corpus.groups, 0)
-    fitted = {name: [one.fit(fold)] for name, one in built.members.items()}
-    # Without the probe's own tokens, so that it can only be using the encoder's pass.
-    together = joint_scorer(built.members, fitted)(
-        to_tensors({name: fields[name] for name in encoder.reads})
-    )
-    for name, member in built.members.items():
-        np.testing.assert_allclose(
-            together[name], member.scorer(fitted[name])(to_tensors(fields)), atol=1e-4
-        )

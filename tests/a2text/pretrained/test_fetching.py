@@ -17,6 +17,7 @@ from a2text.pretrained import names
 from a2text.pretrained.fetching import encoder_folder
 from a2text.pretrained.loading import load_encoder
 from tests.checkpoints import save_checkpoint, toy_tokenizer
+from tests.runs import messages
 
 NAME, COMMIT, WEIGHTS = "toy/encoder", "c" * 40, "model.safetensors"
 NO_WAITING = SimpleNamespace(**vars(time) | {"sleep": lambda _: None})
@@ -93,6 +94,14 @@ def test_a_damaged_file_is_fetched_again(hub, monkeypatch, file, is_pinned_copy)
         path.resolve().replace(path)
     damage(path)
     assert (encoder_folder(NAME) / file).read_bytes() == hub.files[file]
+
+
+def test_the_size_is_said_before_the_first_download_alone(hub):
+    hub.files[WEIGHTS] += bytes(3_000_000)
+    with messages() as said:
+        for _ in range(2):
+            encoder_folder(NAME)
+    assert said.getvalue() == f"Downloading {NAME}, once: 3 MB.\n"
 
 
 def test_a_damaged_file_that_cannot_be_replaced_is_refused(hub, monkeypatch):

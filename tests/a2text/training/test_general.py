@@ -212,6 +212,85 @@ def test_on_its_own_rows_a_run_scores_as_if_it_did_not_exist(general, labels, tm
     np.testing.assert_equal(guarded.out_of_fold(), plain.out_of_fold())
 
 
+@pytest.fixture(scope="module")
+def memoriser(tiny_file, tmp_path_factory):
+    """Rows with arbitrary labels, and a run that has learned the first 300 of them by heart."""
+    labels = np.random.default_rng(0).integers(0, 2, 600)
+    rows = pd.DataFrame({"text": toy.sentences(600, seed=40), "label": labels})
+    options = {"encoder.epochs": 250, "encoder.learning_rate": 0.005}
+    settings = a2text.Settings(
+        members="encoder", folds=1, encoder=str(tiny_file.parent), set=options
+    )
+    # Stopping on the same rows keeps the step that knows them best.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Fingerprints, "seen", lambda _, texts: np.zeros(len(texts.keys), bool))
+        run = a2text.train(rows[:300], tmp_path_factory.mktemp("heart"), settings, dev=rows[:300])
+    assert roc_auc(labels[:300], run.probabilities(rows["text"][:300])[:, 0]) > 0.9
+    return rows, run.path
+
+
+@pytest.mark.parametrize("split", ["folds", "dev"])
+def test_rows_that_a_start_knows_by_heart_train_but_inflate_nothing(memoriser, split, tmp_path):
+    rows, start = memoriser
+    settings = a2text.Settings(members="probe", folds=2, from_run=start)
+    is_dev = (np.arange(600) % 2 == 0) & (split == "dev")
+    run = a2text.train(
+        rows[~is_dev], tmp_path, settings, dev=rows[is_dev] if is_dev.any() else None
+    )
+    scores, count = run.metrics["stack"], 150 if is_dev.any() else 300
+    assert run.record.origins
+    assert (scores["rows"], run.metrics["seen_by_start"]) == (count, count)
+    assert scores["intervals"]["roc_auc"][0] < 0.5
+    assert run.metrics.get("out_of_fold", scores)["roc_auc"] < 0.62
+    assert f"come from the other {count}." in (tmp_path / "report.html").read_text()
+    if split == "folds":
+        assert roc_auc(rows["label"][:300], run.out_of_fold()["logits_probe"][:300, 0]) == 0.5
+
+
+def test_a_run_on_mostly_seen_rows_is_compared_calibrated_and_distilled(general, tmp_path):
+    rows = pd.concat([toy.frame(3000, seed=20)[:300], toy.frame(120, seed=25)])
+    run = probe_run(rows, tmp_path / "run")
+    assert (run.metrics["stack"]["rows"], run.record.origins[0].name) == (120, "general")
+    assert run.metrics["stack"]["roc_auc"] > 0.9
+    plain = a2text.train(rows, tmp_path / "plain", a2text.Settings(members="stats_mlp", folds=2))
+    assert a2text.compare([plain, run])["rows"] == 120
+    assert a2text.calibrate(run, tmp_path / "rare", base_rate=0.1).metrics["stack"]["rows"] == 120
+    held = np.isfinite(run.out_of_fold()["targets"][run.out_of_fold()["fold"] == 0]).sum()
+    assert a2text.distill(run, tmp_path / "student").metrics["stack"]["rows"] == held
+
+
+@pytest.mark.slow
+def test_the_preset_large_starts_from_general_large_and_says_how_long_it_takes(
+    general, tiny_file, tmp_path, cli, monkeypatch
+):
+    monkeypatch.setitem(READY_MODELS, "general-large", tiny_file)
+    monkeypatch.setattr("a2text.training.estimate._WORTH_SAYING", 0)
+    NEW.to_csv(tmp_path / "new.csv", index=False)
+    command = ("train", tmp_path / "new.csv", "--out", tmp_path / "run", "--folds", 2)
+    command += ("--members", "probe,encoder", "--tuned-layers", 1)
+    assert "will take up to about a minute" in cli(*command, "--preset", "large")[2]
+    run = a2text.Run(tmp_path / "run")
+    assert run.record.members["encoder"].options["rank"] == 16
+    assert run.metrics["stack"]["roc_auc"] > 0.9
+    assert (
+        "already finished" in cli("train", "--config", run.path / "config.toml", *command[2:4])[2]
+    )
+    assert "encoder.rank" in cli(*command, "--preset", "best")[2]
+    assert probe_run(toy.frame(60, seed=26), tmp_path / "next", from_run=run.path).record.origins
+
+
+@pytest.mark.parametrize(
+    ("language", "labels", "name"), [("en", 2, "roberta-large"), ("ar", 1, "xlm-roberta-large")]
+)
+def test_the_preset_large_has_a_public_encoder_for_other_tasks(
+    language, labels, name, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(Start, "public", lambda asked: asked)
+    corpus = toy.corpus_of(NEW[["text"]], NEW.assign(other=NEW["label"]).iloc[:, 1 : 1 + labels])
+    start_of = choose_starts(a2text.Settings("large", language=language), corpus, tmp_path, False)
+    assert start_of("probe", "").startswith(f"FacebookAI/{name}@")
+
+
 def test_a_run_starts_from_a_users_encoder_under_the_same_guard(tiny_file, small_run, tmp_path):
     settings = a2text.Settings(members="encoder", folds=2, encoder=str(tiny_file.parent))
     first = a2text.train(toy.corpus(), tmp_path / "first", settings)

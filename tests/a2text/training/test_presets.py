@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import a2text
+from a2text.features.dense_regression import fit_dense
 from a2text.members import registry
 from a2text.runtime import devices
 from a2text.training import workers
@@ -71,6 +72,15 @@ def test_a_card_gets_one_worker_and_an_unused_one_is_named(monkeypatch):
     assert devices.describe_device(None) == "Training on the GPU: A100."
     with workers.keep_workers(), workers.open_workers(None) as opened:
         assert opened.count == 1
+
+
+def test_inner_folds_drop_optional_columns_that_are_noise_and_keep_those_that_help():
+    random = np.random.default_rng(0)
+    vectors, inner = random.normal(size=(400, 100)).astype(np.float32), np.arange(400) % 4
+    for cue, is_kept in ((0, False), (99, True)):
+        target = (vectors[:, cue] + random.normal(size=400) > 0).astype(float)
+        kernel, _ = fit_dense(vectors, target, inner, (3, 10), optional=range(5, 100))
+        assert kernel[5:].any() == is_kept
 
 
 def test_the_probe_reads_the_parent(tiny_encoder, tmp_path):
