@@ -9,7 +9,7 @@ from typing import Any
 import tomli_w
 
 from a2text.corpora.columns import Columns
-from a2text.errors import InputError, require_choice
+from a2text.exceptions import InputError, require_choice
 from a2text.parameters import Parameter, parameters_of
 from a2text.settings import Settings, SplitOptions, flat_options
 
@@ -26,6 +26,7 @@ _STRINGS = (
     *("embedding", "encoder", "encoding", "essays"),
     *("essays_encoding", "from_run", "history", "hub"),
 )
+_BY_NAME = ("signal", "lexicon")
 # What a config says of its own data does not hold for other data.
 _OF_THE_DATA = ("label_file", *(key for key in _KEYS if key.startswith(SPLITS)))
 
@@ -43,7 +44,8 @@ def read_config(path: str | os.PathLike[str]) -> Options:
     # Any other table holds a member's options.
     if isinstance(found.get("where"), dict):
         found["where"] = list(Columns(where=_dotted(found["where"])).where)
-    tables = {key: found.pop(key) for key in list(found) if isinstance(found[key], dict)}
+    names = [key for key in found if isinstance(found[key], dict) and key not in _BY_NAME]
+    tables = {key: found.pop(key) for key in names}
     options = {"configured": flat_options(tables.pop("set", {})) | flat_options(tables)}
     for word, value in found.items():
         if "." in word:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -18,8 +18,9 @@ from a2text.corpora.frames import corpus_from_frame
 from a2text.corpora.label_values import are_synonyms, value_key
 from a2text.corpora.labels import Label, answers, choices_of
 from a2text.corpora.sources import TrainingSchema
-from a2text.errors import InputError, listing, require_choice, several
+from a2text.exceptions import InputError, listing, require_choice, several
 from a2text.files.frames import as_frame
+from a2text.inference.inside import embed
 from a2text.inference.run import Run
 from a2text.members.listing import option_defaults
 from a2text.members.registry import WORD_VECTORS, listed_members
@@ -93,7 +94,7 @@ def _require_two_values(label: Label) -> None:
 
 
 @documented
-class SarcasmClassifier(ClassifierMixin, _WithParameters, BaseEstimator):
+class SarcasmClassifier(ClassifierMixin, TransformerMixin, _WithParameters, BaseEstimator):
     """A stack of sarcasm models, as a scikit-learn classifier.
 
     ``X`` is a sequence, tensor or dataset of strings, or a DataFrame or dict with a text column
@@ -205,6 +206,7 @@ class SarcasmClassifier(ClassifierMixin, _WithParameters, BaseEstimator):
             jobs=self.jobs,
             scheduler=self.scheduler,
             time_limit=self.time_limit,
+            tensorboard=self.tensorboard,
             progress=self.verbose,
         )
         run.folder.own(scratch)
@@ -243,6 +245,11 @@ class SarcasmClassifier(ClassifierMixin, _WithParameters, BaseEstimator):
         decision = self.run_.decide(probability)
         answer, *more = answers(self.run_.labels, decision)
         return decision.astype(int) if more else answer.astype(self.classes_.dtype)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """A vector for each of the texts ``X``, as ``a2text.embed`` gives it."""
+        check_is_fitted(self)
+        return embed(self.run_, X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on ``X`` over the known labels in ``y``, weighted by any ``sample_weight``."""
@@ -323,6 +330,7 @@ def load(path: str | os.PathLike[str]) -> SarcasmClassifier:
     if saved["abusive_words"] != PACKAGED:
         # The file that they came from may have changed or gone.
         saved["abusive_words"] = list(record.text.abusive_words) or None
+    saved["lexicons"] = {name: dict(entries) for name, entries in record.text.lexicons} or None
     # As the members took them, with their own types.
     taken = {name: one.options for name, one in members.items() if one.kind}
     taken[WORD_VECTORS] = record.word_vectors.options if record.word_vectors else {}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from a2text.errors import InputError, require_choice, require_extra, several
+from a2text.exceptions import InputError, require_choice, require_extra, several
 from a2text.members.registry import (
     CONFIGURABLE,
     EMBEDDINGS,
@@ -20,8 +20,9 @@ from a2text.members.registry import (
     THRIFTY_PRESETS,
     require_model_names,
 )
-from a2text.parameters import RemembersGiven, documented, parameter
+from a2text.parameters import RemembersGiven, documented, parameter, parameters_of
 from a2text.text.options import ENGLISH, PACKAGED, TextOptions, abusive_words
+from a2text.text.own_signals import by_name, checked_pattern, plain_lexicon, read_lexicon
 
 if TYPE_CHECKING:
     from a2text.corpora.corpus import Corpus
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 NO_START = "none"
 
 _MAY_BE_PATHS = ("embedding", "encoder", "hub", "abusive_words", "essays", "history", "from_run")
+_OWN_SIGNALS = (("signals", "REGEX", checked_pattern), ("lexicons", "FILE", plain_lexicon))
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class SplitOptions:
 
 @dataclass(frozen=True)
 class Resources:
-    """Where a training runs, and for how long. A config does not hold these."""
+    """Where a training runs, for how long, and where it logs. A config does not hold these."""
 
     jobs: int | None = parameter(
         None,
@@ -62,6 +64,9 @@ class Resources:
         "Seconds for the whole call. Work that does not fit in them is skipped.",
         "SECONDS",
         parse=float,
+    )
+    tensorboard: str | None = parameter(
+        None, "A folder that gets each network's learning curves, for TensorBoard.", "DIR"
     )
 
 
@@ -141,6 +146,21 @@ class Settings(RemembersGiven):
     language: str | None = parameter(
         None, "The texts' ISO 639 code, such as en. The default is to detect it.", "CODE"
     )
+    signals: Any = parameter(
+        None,
+        "A signal for a2text to test: the count of an RE2 pattern. In Python, a dict by name.",
+        "NAME=REGEX",
+        word="signal",
+        repeats="adds",
+    )
+    lexicons: Any = parameter(
+        None,
+        "Another: the count of a file's words or phrases, which may have scores. In Python, a dict "
+        "by name of files, lists of words or dicts of scores.",
+        "NAME=FILE",
+        word="lexicon",
+        repeats="adds",
+    )
 
     def __hash__(self) -> int:
         return hash((self.preset, self.members, self.folds, self.seed))
@@ -159,6 +179,10 @@ class Settings(RemembersGiven):
                 if key.endswith(".encoder") and value and Path(str(value)).exists():
                     options[key] = str(Path(str(value)).resolve())
             object.__setattr__(self, name, options)
+        for name, value, check in _OWN_SIGNALS:
+            if given := by_name(getattr(self, name), name.removesuffix("s"), value):
+                given = {key: check(key, one) for key, one in sorted(given.items())}
+            object.__setattr__(self, name, given)
         for name in ("folds", "seed", "seeds", "tuned_layers"):
             if isinstance(value := getattr(self, name), numbers.Integral):
                 object.__setattr__(self, name, int(value))
@@ -170,7 +194,7 @@ class Settings(RemembersGiven):
         for name, kind in self._listed_members().items():
             require_choice("member", kind, MEMBERS)
             require_model_names({name} - {kind}, MEMBERS)
-            if MEMBERS[kind].preset is None and not getattr(self, kind):
+            if MEMBERS[kind].preset is None and not getattr(self, kind, True):
                 raise InputError(
                     f"The member {name} needs --{kind}: a handle, or a model's folder."
                 )
@@ -215,7 +239,7 @@ class Settings(RemembersGiven):
         used = {setting for kind in wanted.values() for setting in MEMBERS[kind].settings}
         for kind, about in reversed(MEMBERS.items()):
             if unused := [setting for setting in about.settings if setting in given - used]:
-                flag = unused[0].removesuffix("_run").replace("_", "-")
+                flag = (parameters_of(self)[unused[0]].word or unused[0]).replace("_", "-")
                 raise InputError(f"--{flag} is for the member {kind}, which this run lacks.")
         return dict(sorted(wanted.items(), key=lambda item: list(MEMBERS).index(item[1])))
 
@@ -266,7 +290,7 @@ class Settings(RemembersGiven):
         return self.changes() | {name: getattr(self, name) for name in self._given}
 
     def text_options(self, corpus: "Corpus | None" = None) -> TextOptions:
-        """How members read the text of ``corpus``. This reads any file of abusive words."""
+        """How members read the text of ``corpus``. This reads any files of words."""
         found = [] if corpus is None or self.keep_giveaways else corpus.giveaway_tags
         tags = tuple(sorted(tag["tag"] for tag in found))
         features = {} if corpus is None else corpus.features
@@ -276,6 +300,8 @@ class Settings(RemembersGiven):
             tags,
             self.language_of(corpus),
             tuple((role, one.thousands) for role, one in features.items() if one.thousands != ","),
+            tuple((self.signals or {}).items()),
+            tuple((name, read_lexicon(name, one)) for name, one in (self.lexicons or {}).items()),
         )
 
     def language_of(self, corpus: "Corpus | None") -> str:
@@ -309,5 +335,8 @@ def flat_options(given: Any) -> dict[str, Any]:
                 "'a2text members' lists them."
             )
         else:
-            flat[key.replace("-", "_")] = value.tolist() if hasattr(value, "tolist") else value
+            member, _, option = key.partition(".")
+            flat[f"{member}.{option.replace('-', '_')}"] = (
+                value.tolist() if hasattr(value, "tolist") else value
+            )
     return flat

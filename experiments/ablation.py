@@ -10,18 +10,14 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from a2text import research
-from a2text.research import A2TextNet, Corpus, Fold, Row, State, with_margin
+from a2text.research import A2TextNet, Fold, Row, State, with_margin
+from a2text.text.options import SIGNAL_FAMILIES
 from ensembles.metrics import roc_auc
 from experiments.kit.experiment import Experiment, Models
 from experiments.kit.launching import launcher
 
 CORPORA, SEEDS = ("headlines", "ghosh", "reddit"), 3
-FAMILIES = {
-    "punctuation": ("mark", "run"),
-    "parts of speech": ("tag",),
-    "emoji": ("emoji", "emoticon"),
-    "case and numerals": ("case", "word"),
-}
+FAMILIES = [family for family in SIGNAL_FAMILIES if family not in ("reply", "own")]
 CHOSEN = "chi-squared selection"
 
 
@@ -29,17 +25,15 @@ CHOSEN = "chi-squared selection"
 class Variant(A2TextNet):
     """It embeds words alone, since the member's tags and n-grams would carry the signals in."""
 
-    # Hashes of the signals that it may use; None leaves the choice to the test.
-    allowed: list[int] | None = None
+    is_tested: bool = True
     random_vectors: bool = False
     ngram_gain = 0.0
     traits = {}  # noqa: RUF012
 
     def adapt(self, fold: Fold) -> State:
         state = super().adapt(fold)
-        if self.allowed is not None:
-            seen = research.most_frequent(fold.fields["signals"].values, 2, 1000)
-            state["signals"] = seen[np.isin(seen, self.allowed)]
+        if not self.is_tested:
+            state["signals"] = research.most_frequent(self._candidates(fold.fields).values, 2, 1000)
         return state
 
     def initialise(self, model: keras.Model, fold: Fold) -> None:
@@ -47,16 +41,12 @@ class Variant(A2TextNet):
             super().initialise(model, fold)
 
 
-def variants(corpus: Corpus) -> Models:
-    names = research.corpus_fields(["signals"], corpus.inputs)[research.SIGNAL_GLOSSARY]
-    families = {
-        f"only {title}": Variant([key for key, name in names.items() if name.split()[0] in kinds])
-        for title, kinds in FAMILIES.items()
-    }
+def variants() -> Models:
+    families = {f"only {one}": Variant(False).with_options(families=one) for one in FAMILIES}
     return {
-        "no signals": Variant([]),
+        "no signals": Variant().with_options(families="none"),
         CHOSEN: Variant(),
-        "all signals": Variant(list(names)),
+        "all signals": Variant(is_tested=False),
         **families,
         "random vectors": Variant(random_vectors=True),
         "the member, with tags and kinds on each word": "a2text",
@@ -66,7 +56,7 @@ def variants(corpus: Corpus) -> Models:
 def aucs_by_seed(experiment: Experiment, name: str) -> pd.DataFrame:
     """A row for each seed, and a column for each variant."""
     corpus, quick = experiment.corpus(name).without_context(), experiment.quick
-    models, rows = dict(list(variants(corpus).items())[: 2 if quick else None]), []
+    models, rows = dict(list(variants().items())[: 2 if quick else None]), []
     for seed in range(experiment.seed, experiment.seed + (2 if quick else SEEDS)):
         held = research.checked_folds(corpus, 5, seed) == 0
         folds = np.where(held, 0, -1)

@@ -9,10 +9,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from a2text import research
+from a2text.members.classical import bag_of_words
 from a2text.research import Cascade, Corpus, Fields, Fold, Row, SideNetwork, State
 from ensembles.metrics import PAIRWISE, binary_scores, pairwise_scores
 from ensembles.tasks import LABELS
-from experiments.kit.baselines import bag_of_words
 from experiments.kit.experiment import Experiment, Models
 from experiments.kit.launching import launcher
 

@@ -14,9 +14,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import normalize
 
 from a2text import research
+from a2text.members.classical import word_tfidf
 from a2text.research import Corpus, Row
 from ensembles.metrics import binary_scores
-from experiments.kit.baselines import word_tfidf
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
 

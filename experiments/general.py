@@ -14,9 +14,10 @@ from sklearn.pipeline import make_pipeline
 import a2text
 from a2text.assembly.recorded import ready_start
 from a2text.corpora.cleaning import clean
-from a2text.errors import require_choice
+from a2text.exceptions import require_choice
 from a2text.inference.suggesting import choose_rows
 from a2text.members.base import Setup
+from a2text.members.classical import ngram_tfidf
 from a2text.members.pretrained import Start
 from a2text.members.probe import Probe
 from a2text.pretrained.fetching import encoder_folder
@@ -28,7 +29,6 @@ from ensembles.jobs import Job
 from ensembles.metrics import roc_auc
 from experiments.kit import behaviour, ready_corpora, ready_models
 from experiments.kit.adapter_training import text_vectors, tokenised
-from experiments.kit.baselines import ngram_tfidf
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
 from experiments.kit.ready_corpora import CONTRASTS

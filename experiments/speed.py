@@ -17,8 +17,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from threadpoolctl import threadpool_limits
 
 import a2text
+from a2text.members.classical import WORDS_AND_MARKS, ngram_tfidf
 from a2text.research import Corpus, Row
-from experiments.kit.baselines import WORDS_AND_MARKS, ngram_tfidf
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
 from experiments.kit.timing import A2TEXT, export_megabytes, fit_seconds, seconds, watch

@@ -6,12 +6,12 @@ from sklearn.pipeline import make_pipeline
 
 import a2text
 from a2text.corpora.cleaning import clean
+from a2text.members.classical import ngram_tfidf
 from a2text.research import Corpus, Row
 from a2text.store.ready import GENERAL, ReadyFile
 from a2text.training.seen_rows import unscored_rows
 from ensembles.folds import assign_folds
 from ensembles.metrics import Scores
-from experiments.kit.baselines import ngram_tfidf
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
 

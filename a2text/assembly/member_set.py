@@ -11,7 +11,7 @@ import numpy as np
 
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.fingerprints import Fingerprints
-from a2text.errors import Unreachable
+from a2text.exceptions import Unreachable
 from a2text.members.base import Member, Setup
 from a2text.members.fold import State
 from a2text.members.outside import as_member
@@ -126,7 +126,9 @@ class MemberSet:
         }
         with_vectors = shared | {WORD_VECTORS: self.descriptions[WORD_VECTORS]}
         return {WORD_VECTORS: with_vectors} | {
-            name: self.descriptions[name] | (with_vectors if member.uses_word_vectors else shared)
+            name: self.descriptions[name]
+            | (with_vectors if member.uses_word_vectors else shared)
+            | {"text_sha256": self.pipeline.options.digest("signals" in member.reads)}
             for name, member in self.members.items()
         }
 

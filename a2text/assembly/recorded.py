@@ -10,7 +10,7 @@ from pathlib import Path
 from a2text.assembly.member_set import SEEN, MemberSet, assemble
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.fingerprints import Fingerprints
-from a2text.errors import InputError, Unreachable
+from a2text.exceptions import InputError, Unreachable
 from a2text.members.pretrained import Start
 from a2text.members.registry import KINDS, listed_members
 from a2text.parameters import from_options

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from a2text.corpora.columns import Columns
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.members.registry import STUDENTS
 from a2text.parameters import Parameter, parameters_of
 from a2text.settings import Resources, Settings, SplitOptions
@@ -99,6 +99,16 @@ def build_parser() -> argparse.ArgumentParser:
     tune.add_argument("--trials", type=int, metavar="N", help="default: 30, or to the time limit")
     _add_training(tune)
 
+    benchmark = command(
+        "benchmark",
+        "compare the paper's baselines, the members and the stack",
+        False,
+        argparse.SUPPRESS,
+    )
+    benchmark.epilog = "Each DATA is a corpus of its own. Here the default preset is scratch."
+    benchmark.add_argument("--out", type=Path, required=True, metavar="DIR", help="gets the tables")
+    _add_training(benchmark)
+
     members = command("members", "list the members, and their options for --set", on_run=False)
     members.add_argument("names", nargs="*", metavar="MEMBER", help="default: all")
     _add_json(members)
@@ -140,10 +150,41 @@ def build_parser() -> argparse.ArgumentParser:
     suggest.add_argument("--out", type=Path, metavar="FILE", help="default: CSV on stdout")
     _add_overwrite(suggest)
     _add_reading(suggest, labelled=False)
-    for writer in (predict, suggest):
+
+    errors = command("errors", "show where a run fails, and which labels may be wrong")
+    errors.add_argument("--data", metavar="DATA", help="default: its out-of-fold rows")
+    errors.add_argument(
+        "--by", action="append", metavar="COL", help="score each of its values; may be repeated"
+    )
+    errors.add_argument(
+        "--out", type=Path, metavar="FILE", help="gets the rows with doubtful labels"
+    )
+    errors.add_argument("--all", action="store_true", help="write the other rows too, after those")
+    _add_json(errors)
+    _add_overwrite(errors)
+    _add_reading(errors)
+    for writer in (predict, suggest, errors):
         writer.add_argument(
             "--verbatim", action="store_true", help="put no apostrophe before a formula in CSV"
         )
+
+    check = command("check", "test behaviour: answers that must not change, and some that must")
+    check.add_argument("--data", metavar="DATA", help="rows to reword; default: its own")
+    check.add_argument(
+        "--allow",
+        action="append",
+        metavar="[TEST=]SHARE",
+        help="the failures that still pass; default: 0.05 for a rewording, 0.25 for a contrast",
+    )
+    _add_json(check)
+    _add_reading(check, labelled=False)
+
+    embed = command("embed", "write a vector for every row")
+    embed.add_argument("file", metavar="FILE", help="a table or plain lines; - for stdin")
+    embed.add_argument("--out", type=Path, required=True, metavar="FILE.npy")
+    embed.add_argument("--member", metavar="NAME", help="default: its encoder, or its best network")
+    _add_overwrite(embed)
+    _add_reading(embed, labelled=False)
 
     audit = command("audit", "look for copies, markers and other leaks", on_run=False)
     audit.add_argument("data", nargs="+", metavar="DATA", help=_DATA)

@@ -5,11 +5,12 @@ import logging
 import os
 import sys
 from argparse import Namespace
+from contextlib import nullcontext, suppress
 from typing import Any
 
-from a2text.config import with_config
+from a2text.config import read_config, with_config
 from a2text.corpora.columns import Columns
-from a2text.errors import InputError, require_choice
+from a2text.exceptions import InputError, require_choice
 from a2text.members.registry import CONFIGURABLE
 from a2text.parameters import from_options, parameters_of
 from a2text.runtime.terminal import printable
@@ -27,22 +28,36 @@ def _columns(arguments: Namespace) -> Columns:
     return from_options(Columns, vars(arguments))
 
 
+def _work(options: dict[str, Any]) -> dict[str, Any]:
+    """The arguments on where and how to train."""
+    import psutil
+
+    names = ("out", "overwrite", "trials", *parameters_of(Resources))
+    given = {name: options[name] for name in names if name in options}
+    return given | {"started": psutil.Process().create_time(), "progress": True}
+
+
 def _request(arguments: Namespace) -> dict[str, Any]:
     """The arguments that ``train`` and ``tune`` share."""
     options = with_config(vars(arguments))
     settings = from_options(Settings, options)
 
-    import psutil
-
     from a2text.training.splits import Splits
 
-    work = ("out", "overwrite", "trials", *parameters_of(Resources))
-    return {name: options[name] for name in work if name in options} | {
-        "corpus": Splits.read(options),
-        "settings": settings,
-        "started": psutil.Process().create_time(),
-        "progress": True,
-    }
+    return _work(options) | {"corpus": Splits.read(options), "settings": settings}
+
+
+def _show_found(found: dict[str, Any], arguments: Namespace) -> None:
+    _show(json.dumps(found, indent=2) if arguments.json else str(found))
+
+
+def benchmark(arguments: Namespace) -> None:
+    options = with_config(vars(arguments))
+
+    from a2text.training.benchmarking.benchmark import LATEX, PAGE, benchmark_with
+
+    _show(str(benchmark_with(options, **_work(options))))
+    log.info("Saved as %s, with its plots, and as %s.", arguments.out / PAGE, arguments.out / LATEX)
 
 
 def tune(arguments: Namespace) -> None:
@@ -83,13 +98,10 @@ def compare(arguments: Namespace) -> None:
     found = comparison.compare(
         arguments.runs, arguments.data, _columns(arguments), arguments.metric
     )
-    _show(
-        json.dumps(found, indent=2)
-        if arguments.json
-        else found.latex()
-        if arguments.latex
-        else str(found)
-    )
+    if arguments.latex:
+        _show(found.latex())
+    else:
+        _show_found(found, arguments)
 
 
 def train(arguments: Namespace) -> None:
@@ -104,14 +116,29 @@ def train(arguments: Namespace) -> None:
     log.info("Saved in %s.%s", arguments.out, f" Its report is {report}." * report.exists())
 
 
-def _check_output_file(arguments: Namespace) -> None:
-    from a2text.files.writing import check_output
+def _check_output_file(arguments: Namespace, source: str | None) -> None:
+    from a2text.files.writing import check_output, require_table_format
     from a2text.store.ownership import require_outside_runs
 
     if arguments.out:
-        source = "/dev/stdin" if arguments.file == "-" else arguments.file
         require_outside_runs(arguments.out)
-        check_output(arguments.out, [source], arguments.overwrite)
+        if arguments.command != "embed":
+            require_table_format(arguments.out)
+        elif arguments.out.suffix.lower() != ".npy":
+            raise InputError(f"Cannot write {arguments.out}: vectors go in a .npy file.")
+        sources = ["/dev/stdin" if source == "-" else source] if source else []
+        check_output(arguments.out, sources, arguments.overwrite)
+
+
+def _write_frame(frame: Any, arguments: Namespace) -> None:
+    from a2text.files.frames import frame_table
+    from a2text.files.writing import write_rows
+    from a2text.store.replacing import replacing_file
+
+    table = frame_table(frame, "")
+    with replacing_file(arguments.out) if arguments.out else nullcontext() as partial:
+        rows = (cells for _, cells in table.rows())
+        write_rows(partial, table.columns, rows, table, [], arguments.verbatim)
 
 
 def predict(arguments: Namespace) -> None:
@@ -119,7 +146,7 @@ def predict(arguments: Namespace) -> None:
     from a2text.inference.run import Run
 
     run = Run(arguments.run)
-    _check_output_file(arguments)
+    _check_output_file(arguments, arguments.file)
     predict_file(
         run,
         arguments.file,
@@ -133,10 +160,53 @@ def predict(arguments: Namespace) -> None:
 def suggest(arguments: Namespace) -> None:
     from a2text.inference import suggesting
 
-    _check_output_file(arguments)
+    _check_output_file(arguments, arguments.file)
     rows = suggesting.suggest(arguments.run, arguments.file, arguments.rows, _columns(arguments))
-    suggesting.write_suggestions(rows, arguments.out, arguments.verbatim)
+    _write_frame(rows, arguments)
     log.info("Fill in these %s rows' labels, and train on the file.", f"{len(rows):,}")
+
+
+def errors(arguments: Namespace) -> None:
+    from a2text.inference import diagnosing
+    from a2text.inference.run import Run
+    from a2text.store.layout import CONFIG
+
+    if arguments.all and not arguments.out:
+        raise InputError("--all is for the file that --out names.")
+    run = Run(arguments.run)
+    # The run's own files of rows are inputs too, and its config says where they are.
+    config = read_config(run.path / CONFIG) if run.folder.file(CONFIG) else {}
+    for source in (arguments.data, *config.get("data", ()), *config.get("dev", ())):
+        _check_output_file(arguments, source)
+    found = diagnosing.errors(run, arguments.data, arguments.by, _columns(arguments))
+    if arguments.out:
+        rows = found.table if arguments.all else found.table[found.table["suspect"]]
+        _write_frame(rows, arguments)
+        log.info("Wrote %s rows to %s, the most doubtful first.", f"{len(rows):,}", arguments.out)
+    _show_found(found, arguments)
+
+
+def check(arguments: Namespace) -> bool:
+    """Returns whether any test failed."""
+    from a2text.inference import checking
+
+    found = checking.check(arguments.run, arguments.data, _columns(arguments), arguments.allow)
+    # A reader that stops early must not turn a failure into a pass.
+    with suppress(BrokenPipeError):
+        _show_found(found, arguments)
+    return not found["passed"]
+
+
+def embed(arguments: Namespace) -> None:
+    from a2text.inference.inside import embed_file
+    from a2text.inference.run import Run
+
+    run = Run(arguments.run)
+    _check_output_file(arguments, arguments.file)
+    rows, width = embed_file(
+        run, arguments.file, _columns(arguments), arguments.out, arguments.member
+    )
+    log.info("Wrote %s vectors of %d to %s.", f"{rows:,}", width, arguments.out)
 
 
 def evaluate(arguments: Namespace) -> None:

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from a2text.cli.arguments import build_parser
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.runtime.tensorflow_setup import own_the_process
 from a2text.runtime.terminal import printable
 from ensembles.errors import JobError
 
-_FAILED, _MISTAKE, _SIGNALLED = 1, 2, 128
+_FAILED, _MISTAKE, _CHECK_FAILED, _SIGNALLED = 1, 2, 3, 128
 
 
 class _Printable(logging.Formatter):
@@ -48,15 +48,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
     log.handlers[0].setFormatter(_Printable())
     log.setLevel(logging.INFO)
-    advice = ""
+    advice, has_failed = "", False
     try:
         arguments = build_parser().parse_args(argv)
-        if arguments.command in ("train", "tune"):
+        if arguments.command in ("train", "tune", "benchmark"):
             advice = " Finished work is kept: repeat the command to resume."
         from a2text.cli import commands
 
         with _ending_tidily():
-            getattr(commands, arguments.command)(arguments)
+            has_failed = getattr(commands, arguments.command)(arguments)
         sys.stdout.flush()
     except InputError as error:
         log.error("a2text: %s", error.with_options)
@@ -73,4 +73,4 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt as interruption:
         log.error("\na2text: interrupted.%s", advice)
         return _SIGNALLED + (interruption.args or [signal.SIGINT])[0]
-    return 0
+    return _CHECK_FAILED if has_failed else 0

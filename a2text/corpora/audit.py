@@ -17,7 +17,7 @@ from a2text.corpora.corpus import Corpus
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.corpora.giveaways import TokenIndex, column_giveaway
 from a2text.corpora.loading import load_corpus
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.text.patterns import MARKERS, tag_removal
 from a2text.text.roles import feature_roles
 

@@ -10,7 +10,7 @@ from a2text.corpora.columns import Columns
 from a2text.corpora.downloads import File, HandFetched
 from a2text.corpora.label_values import SARCASTIC
 from a2text.corpora.layouts import Files, Reader
-from a2text.errors import InputError, require_choice, suggestion
+from a2text.exceptions import InputError, require_choice, suggestion
 from a2text.files.table import Table
 
 _GITHUB = "https://raw.githubusercontent.com"

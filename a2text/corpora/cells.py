@@ -11,7 +11,7 @@ import numpy as np
 
 from a2text.corpora.columns import Indices
 from a2text.corpora.numbers import CONVENTIONS, number_text, read_number, settle_convention
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.files.paths import parse_nested
 from a2text.files.table import Row, is_blank
 from a2text.text.patterns import MAX_TEXT_CHARACTERS, TURN_SEPARATOR

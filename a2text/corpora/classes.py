@@ -8,7 +8,7 @@ import numpy as np
 
 from a2text.corpora.label_values import are_synonyms, value_key
 from a2text.corpora.labels import Label, spellings, value_keys
-from a2text.errors import InputError, listing
+from a2text.exceptions import InputError, listing
 
 log = logging.getLogger(__name__)
 

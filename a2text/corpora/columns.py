@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from a2text.errors import InputError, listing, several, suggestion
+from a2text.exceptions import InputError, listing, several, suggestion
 from a2text.files.paths import as_list, nested_paths
 from a2text.files.table import Expected, Table, name_key
 from a2text.parameters import documented, parameter

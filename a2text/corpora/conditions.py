@@ -9,7 +9,7 @@ from typing import Any
 
 from a2text.corpora.cells import cell_text
 from a2text.corpora.columns import Columns, require_column
-from a2text.errors import InputError, listing
+from a2text.exceptions import InputError, listing
 from a2text.files.paths import as_list, with_paths
 from a2text.files.table import Row, Table, name_key
 

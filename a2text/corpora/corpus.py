@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from a2text.corpora.classes import in_order, read_classes
-from a2text.corpora.columns import Columns, describe_choice
+from a2text.corpora.columns import OF_ROWS, Columns, describe_choice
 from a2text.corpora.copies import (
     WordSets,
     copy_groups,
@@ -27,7 +27,7 @@ from a2text.corpora.fingerprints import Fingerprints
 from a2text.corpora.labels import Label, task_of
 from a2text.corpora.language import detect_language
 from a2text.corpora.tags import giveaway_tags
-from a2text.errors import InputError, listing
+from a2text.exceptions import InputError, listing, several
 from a2text.text.patterns import DELETED, TURN_SEPARATOR
 from a2text.text.roles import CONTEXT
 from ensembles.folds import merge_groups
@@ -146,6 +146,20 @@ class Corpus:
             reading={key: value for key, value in self.reading.items() if key in _OF_ANY_ROWS},
         )
 
+    def input_columns(self) -> dict[str, np.ndarray]:
+        """Each input under the name of its column, or of its role if that has no one name."""
+        return {
+            name if len(several(name)) == 1 and not name.isdigit() else role: self.inputs[role]
+            for role, name in self.columns.items()
+        }
+
+    def unread_columns(self) -> pd.DataFrame:
+        """The columns that no model reads: the ``others``, the group's and the weight's."""
+        named = {self.reading.get(role): role for role in OF_ROWS if role in self.origins}
+        return self.others.assign(
+            **{name: self.origins[role] for name, role in named.items() if name}
+        )
+
     def with_origins(self, **columns: Any) -> "Corpus":
         """The same rows, with other ``columns`` of ``origins`` than ``group``."""
         changed = dataclasses.replace(self, origins=self.origins.assign(**columns))
@@ -194,6 +208,11 @@ class Corpus:
             columns={role: name for role, name in self.columns.items() if role not in CONTEXT},
             reading=self.reading | {"no_context": True},
         )
+
+    def texts_alone(self) -> "Corpus":
+        """The same rows, without any context or features."""
+        columns = {"text": self.columns["text"]}
+        return dataclasses.replace(self, inputs={"text": self.texts}, columns=columns)
 
     @cached_property
     def word_sets(self) -> WordSets:

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from a2text.errors import InputError, describe_status
+from a2text.exceptions import InputError, describe_status
 
 
 def _in_data_folder(path: str) -> Path | None:

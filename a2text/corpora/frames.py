@@ -10,7 +10,7 @@ from a2text.corpora.columns import Chosen, Columns, Indices, input_columns
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import corpus_from_table, require_given_values
 from a2text.corpora.sources import TrainingSchema
-from a2text.errors import InputError, listing
+from a2text.exceptions import InputError, listing
 from a2text.files.frames import as_frame, frame_table
 from a2text.files.paths import with_paths, with_roots
 from a2text.files.table import Table

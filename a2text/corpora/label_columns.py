@@ -20,7 +20,7 @@ from a2text.corpora.columns import (
 from a2text.corpora.label_values import SARCASTIC, is_plain, meaning, names_sarcasm, value_key
 from a2text.corpora.labels import Label, learn_label, with_class_numbers
 from a2text.corpora.votes import majority, read_votes
-from a2text.errors import listing, several
+from a2text.exceptions import listing, several
 from a2text.files.paths import parse_nested
 from a2text.files.table import Table, is_number, name_key
 

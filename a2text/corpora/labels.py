@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from a2text.corpora.label_values import are_synonyms, is_odd, meaning, value_key
-from a2text.errors import InputError, listing, several
+from a2text.exceptions import InputError, listing, several
 from a2text.files.table import is_number
 from ensembles.classes import CLASSES
 from ensembles.tasks import LABELS, Task

@@ -27,7 +27,7 @@ from a2text.corpora.label_columns import UNNAMED, label_columns, read_labels
 from a2text.corpora.label_values import SARCASTIC, is_plain, value_key
 from a2text.corpora.layouts import SCORED
 from a2text.corpora.sources import TrainingSchema, open_source, report_reading, with_label_file
-from a2text.errors import InputError, listing, several
+from a2text.exceptions import InputError, listing, several
 from a2text.files.frames import as_frame, frame_table
 from a2text.files.paths import with_paths, with_roots
 from a2text.files.table import Table

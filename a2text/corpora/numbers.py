@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from babel.numbers import NumberFormatError, parse_decimal
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.text.numerals import AMBIGUOUS, EXPONENT, REWRITES
 
 # A convention is named by its thousands separator, which is blank if it has only decimal marks.

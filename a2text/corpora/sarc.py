@@ -9,7 +9,7 @@ import ijson
 
 from a2text.corpora.columns import Columns
 from a2text.corpora.label_values import SARCASTIC
-from a2text.errors import InputError, listing
+from a2text.exceptions import InputError, listing
 from a2text.files.archives import COMPRESSIONS
 from a2text.files.source import TextSource
 from a2text.files.table import Row, Table

@@ -10,7 +10,7 @@ from a2text.corpora.copies import overlap
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import load_corpus
 from a2text.corpora.sources import TrainingSchema
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 
 log = logging.getLogger(__name__)
 

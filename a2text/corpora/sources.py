@@ -11,7 +11,7 @@ from a2text.corpora import catalogue, sarc
 from a2text.corpora.cells import cell_text
 from a2text.corpora.columns import Chosen, Columns
 from a2text.corpora.labels import Label
-from a2text.errors import InputError, several
+from a2text.exceptions import InputError, several
 from a2text.files.header import filled
 from a2text.files.reading import open_table
 from a2text.files.table import OPENING_ROWS, Row, Table, distinct_names

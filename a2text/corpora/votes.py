@@ -6,7 +6,7 @@ from typing import Any
 
 from a2text.corpora.columns import describe_columns
 from a2text.corpora.label_values import names_sarcasm, value_key
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.files.paths import as_list, parse_nested
 from a2text.files.table import Table
 

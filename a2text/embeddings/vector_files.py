@@ -11,7 +11,7 @@ from typing import IO
 
 import numpy as np
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.files.archives import DAMAGE, open_bytes
 
 _HEADER = re.compile(rb"(\d+) (\d+)")

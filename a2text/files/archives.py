@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from a2text.errors import InputError, listing
+from a2text.exceptions import InputError, listing
 
 if sys.version_info >= (3, 14):
     from compression import zstd

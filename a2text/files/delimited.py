@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.files import header
 from a2text.files.source import TextSource
 from a2text.files.table import Expected, Row, Table, is_blank

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.files.table import OPENING_ROWS, Row, Table
 
 # What tf.data gives as the size of a dataset that repeats for ever.

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.files.table import (
     Expected,
     Row,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from a2text.errors import InputError, listing
+from a2text.exceptions import InputError, listing
 from a2text.files import header
 from a2text.files.archives import is_data
 from a2text.files.source import TextSource

@@ -19,6 +19,16 @@ def tabulated(rows: Sequence[Row], style: str = "simple") -> str:
     return tabulate(_cells(rows), "keys", style, disable_numparse=True)
 
 
+def shortened(text: str, most: int) -> str:
+    """``text`` on one line. Past the ``most`` characters, it ends in an ellipsis after a word."""
+    text = " ".join(text.split())
+    if len(text) <= most:
+        return text
+    # textwrap.shorten would leave nothing of a script that has no spaces.
+    end = text.rfind(" ", most // 2, most)
+    return text[: end if end > 0 else most - 1] + "…"
+
+
 def escaped(text: object) -> str:
     """``text`` on one line, with nothing left in it that Markdown would obey."""
     return re.sub(r"([|<*`\[\\])", r"\\\1", " ".join(str(text).split()))
@@ -26,7 +36,7 @@ def escaped(text: object) -> str:
 
 def markdown(rows: Sequence[Row]) -> str:
     """The ``rows`` as a Markdown table."""
-    cells = [{escaped(key): escaped(cell) for key, cell in row.items()} for row in _cells(rows)]
+    cells = [{escaped(key): escaped(text) for key, text in row.items()} for row in _cells(rows)]
     return tabulate(cells, "keys", "github", disable_numparse=True)
 
 
@@ -39,14 +49,15 @@ def latex(rows: Sequence[Row]) -> str:
 
 def _cells(rows: Sequence[Row]) -> list[dict[str, str]]:
     keys = dict.fromkeys(key for row in rows for key in row)
-    return [{key: _cell(row.get(key), key) for key in keys} for row in rows]
+    return [{key: cell(row.get(key), key) for key in keys} for row in rows]
 
 
-def _cell(value: Any, column: str) -> str:
+def cell(value: Any, column: str) -> str:
+    """A ``value`` as a table shows it in the ``column`` with this title."""
     if isinstance(value, dict):
-        return " ±".join(_cell(part, column) for part in value.values())
+        return " ±".join(cell(part, column) for part in value.values())
     if isinstance(value, list | tuple):
-        return " to ".join(_cell(part, column) for part in value)
+        return " to ".join(cell(part, column) for part in value)
     if isinstance(value, float):
         if column.split()[0] == "p" and value < 0.001:
             return "<0.001"

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import parquet
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.files.archives import DAMAGE, open_bytes
 from a2text.files.table import OPENING_ROWS, Row, Table
 

@@ -5,7 +5,7 @@ import re
 from collections import deque
 from pathlib import Path
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.files.archives import format_of, inner_name
 from a2text.files.delimited import find_separator, read_delimited
 from a2text.files.lines import is_fasttext, read_fasttext, read_folder, read_lines

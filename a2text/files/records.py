@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from a2text.errors import InputError, listing
+from a2text.exceptions import InputError, listing
 from a2text.files.paths import as_list
 from a2text.files.source import TextSource
 from a2text.files.table import OPENING_ROWS, Expected, Row, Table, distinct_names, name_key

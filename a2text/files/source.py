@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.files.archives import DAMAGE, format_of, inner_name, open_bytes
 
 _STANDARD_INPUT_SAMPLE = 2000

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from a2text.errors import listing
+from a2text.exceptions import listing
 
 # A row's number as a spreadsheet would show it, and one cell per column.
 Row = tuple[int, list[Any]]

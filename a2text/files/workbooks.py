@@ -12,7 +12,7 @@ from typing import Any
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from a2text.errors import InputError, listing
+from a2text.exceptions import InputError, listing
 from a2text.files import header
 from a2text.files.archives import DAMAGE, open_bytes
 from a2text.files.table import Expected, Row, Table

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.files.archives import COMPRESSIONS, format_of
 from a2text.files.table import Table, is_number
 from a2text.runtime.terminal import printable
@@ -23,9 +23,14 @@ _FORMULA_OPENINGS = ("=", "+", "-", "@")
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 
 
-def check_output(path: Path, inputs: Iterable[str], overwrite: bool) -> None:
+def require_table_format(path: Path) -> None:
+    """Refuse a ``path`` whose name asks for a format that ``write_rows`` lacks."""
     if format_of(path) not in _TEXT_FORMATS and path.suffix.lower() not in (".parquet", ".xlsx"):
         raise InputError(f"Cannot write {path}: use .csv, .tsv, .jsonl, .json, .parquet or .xlsx.")
+
+
+def check_output(path: Path, inputs: Iterable[str], overwrite: bool) -> None:
+    """Refuse a ``path`` that is one of the ``inputs`` or, without ``overwrite``, has content."""
     if not path.exists():
         return
     if any(Path(name).exists() and path.samefile(name) for name in inputs):

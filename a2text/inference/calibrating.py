@@ -14,7 +14,7 @@ from a2text.corpora.columns import Columns
 from a2text.corpora.conditions import require_table
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import Source
-from a2text.errors import InputError, require_choice, several
+from a2text.exceptions import InputError, require_choice, several
 from a2text.inference.evaluation import load_for
 from a2text.inference.held_out import at_base_rates, given_rows, out_of_fold_rows, rescaled
 from a2text.inference.run import Run, RunLike, as_run, current_model

@@ -12,7 +12,7 @@ from a2text.corpora.columns import Columns
 from a2text.corpora.conditions import require_table
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import Source
-from a2text.errors import InputError, require_choice
+from a2text.exceptions import InputError, require_choice
 from a2text.inference.evaluation import load_for
 from a2text.inference.run import Run, RunLike, as_run
 from a2text.report.comparison import Comparison

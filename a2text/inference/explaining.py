@@ -7,7 +7,7 @@ import numpy as np
 
 from a2text.corpora.cells import read_inputs
 from a2text.corpora.labels import Label
-from a2text.errors import InputError, require_choice
+from a2text.exceptions import InputError, require_choice
 from a2text.inference.predictor import SERVING
 from a2text.inference.run import Run, RunLike, as_run
 from a2text.inference.segmenting import Span, split_sentences
@@ -76,7 +76,7 @@ def explain(run: RunLike, text: str, context: Mapping[str, Any] | None = None) -
         SERVING, {role: [one.get(role, v[0]) for one in changes] for role, v in row.items()}
     )["probability"]
     odds, decision = LABELS.unlink(probability), run.decide(probability)[0]
-    members, signals = run.member_probabilities(row), _fired_signals(run, text)
+    members, signals = run.member_probabilities(row), _fired_signals(run, row)
     is_long = len(words) > MAX_PIECES or len(text) > _LONG_TEXT_CHARACTERS
     spans = _sentence_spans(text, characters - len(text)) if is_long else []
     sentences = _score_spans(run, row, spans)
@@ -148,14 +148,15 @@ def _verdict(label: Label, is_positive: bool) -> str:
     return name if is_positive else f"not {name}"
 
 
-def _fired_signals(run: Run, text: str) -> list[dict[str, Any]]:
+def _fired_signals(run: Run, row: Inputs) -> list[dict[str, Any]]:
     """The side signals in the text that passed the run's chi-squared test."""
     if (table := run.folder.signals()) is None:
         return []
     from a2text.features.chi_squared import FALSE_DISCOVERY_RATE
     from a2text.text.fields import SIGNAL_GLOSSARY, TextPipeline, corpus_fields
 
-    inputs, pipeline = {"text": np.array([text], object)}, TextPipeline(run.record.text)
+    inputs = {role: np.array(values, object) for role, values in row.items()}
+    pipeline = TextPipeline(run.record.text)
     fired = corpus_fields(["signals"], inputs, pipeline)[SIGNAL_GLOSSARY].values()
     options = [one.options for one in run.record.members.values() if one.kind != "features"]
     level = next((one[_LEVEL] for one in options if _LEVEL in one), FALSE_DISCOVERY_RATE)

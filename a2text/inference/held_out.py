@@ -8,7 +8,7 @@ import numpy as np
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.fingerprints import Fingerprints
 from a2text.corpora.labels import Label, task_of
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.inference.run import Run
 from a2text.store import layout
 from a2text.store.record import Calibration, OperatingPoint

@@ -16,7 +16,7 @@ from a2text.corpora.columns import Columns, chosen_names, describe_choice, input
 from a2text.corpora.conditions import select_rows
 from a2text.corpora.labels import answers, choices_of
 from a2text.corpora.sources import TrainingSchema, open_source, report_reading
-from a2text.errors import several
+from a2text.exceptions import several
 from a2text.files.paths import with_paths
 from a2text.files.table import Row, Table
 from a2text.files.writing import write_rows
@@ -61,6 +61,40 @@ def sentences(run: RunLike, texts: Any) -> pd.DataFrame:
     return frame.astype({name: types[kind] for name, kind in added.items()})
 
 
+class InputFile:
+    """The file at ``source``, read for ``run`` as ``columns`` say, a chunk at a time.
+
+    Attributes:
+        whole: Its table, before any rows are left out.
+        text_columns: The places of the text's columns.
+    """
+
+    def __init__(self, run: Run, source: str, columns: Columns) -> None:
+        schema = TrainingSchema(run.columns, run.labels)
+        self.whole, columns = open_source(source, columns, schema, False)
+        paths = [*columns.names(), *TrainingSchema(run.columns, ()).names()]
+        self._table = table = select_rows(with_paths(self.whole, paths), columns.conditions())
+        self._indices = input_columns(table, columns, run.columns)
+        self.text_columns = self._indices["text"]
+        log.info("%s: %s.", table.name, describe_choice(chosen_names(table, self._indices)))
+        if len(self.text_columns) < len(several(text := run.columns["text"])):
+            log.warning("The run was trained on %s.", describe_choice({"text": text}))
+        run.predictor.note_missing_context(self._indices)
+
+    def chunks(self) -> Iterator[tuple[list[Row], Inputs]]:
+        """Some rows at a time, with the strings of each role."""
+        for chunk in _chunks(self._table):
+            yield chunk, read_inputs(self._table.name, chunk, self._indices)
+
+    def count(self) -> int | None:
+        """Its rows, unless it is a stream. A bad row is refused now, and not after an hour."""
+        return sum(len(chunk) for chunk, _ in self.chunks()) if self._table.rereadable else None
+
+    def report(self) -> None:
+        """Say what was skipped or doubted, once the rows have been read."""
+        report_reading(self._table)
+
+
 def predict_file(
     run: Run,
     source: str,
@@ -79,22 +113,11 @@ def predict_file(
         verbatim: Leave the apostrophes out of CSV.
         by_sentence: Write a row for each sentence, which takes the place of the text.
     """
-    whole, columns = open_source(source, columns, TrainingSchema(run.columns, run.labels), False)
-    paths = [*columns.names(), *TrainingSchema(run.columns, ()).names()]
-    table = select_rows(with_paths(whole, paths), columns.conditions())
-    indices = input_columns(table, columns, run.columns)
-    log.info("%s: %s.", table.name, describe_choice(chosen_names(table, indices)))
-    if len(indices["text"]) < len(several(run.columns["text"])):
-        log.warning("The run was trained on %s.", describe_choice({"text": run.columns["text"]}))
-    run.predictor.note_missing_context(indices)
-    total = None
-    if table.rereadable:
-        # A bad row is refused now, not after an hour of scoring.
-        total = sum(len(read_inputs(table.name, c, indices)["text"]) for c in _chunks(table))
-
+    file = InputFile(run, source, columns)
+    whole, total = file.whole, file.count()
     added, own = _added_columns(run), list(range(len(whole.columns)))
     if by_sentence:
-        added, own = _SENTENCE_COLUMNS | added, [i for i in own if i not in indices["text"]]
+        added, own = _SENTENCE_COLUMNS | added, [i for i in own if i not in file.text_columns]
         whole = _select_columns(whole, own)
     kept = []
     for name in whole.columns:
@@ -106,8 +129,7 @@ def predict_file(
 
     def scored_rows() -> Iterator[list[Any]]:
         with tqdm(total=total, desc="Scoring", unit="row", delay=10) as bar:
-            for chunk in _chunks(table):
-                inputs = read_inputs(table.name, chunk, indices)
+            for chunk, inputs in file.chunks():
                 run.predictor.note_unfamiliar(inputs["text"])
                 rows = [(number, [cells[i] for i in own]) for number, cells in chunk]
                 if by_sentence:
@@ -122,7 +144,7 @@ def predict_file(
 
     with replacing_file(out) if out else nullcontext() as partial:
         write_rows(partial, [*kept, *added], scored_rows(), whole, [*added.values()], verbatim)
-    report_reading(table)
+    file.report()
     if len(tally) < _MIN_ROWS_FOR_SHARE:
         return
     shares, doubt = tally.shares()

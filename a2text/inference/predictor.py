@@ -92,22 +92,23 @@ class Predictor:
                 )
         return inputs
 
+    def every_role(self, inputs: Inputs) -> dict[str, np.ndarray]:
+        """``inputs`` as arrays, with a blank one for each of the run's roles that they lack."""
+        blank = [""] * len(inputs["text"])
+        return {role: np.asarray(inputs.get(role, blank), object) for role in self._columns}
+
     def score(self, signature: str, inputs: Inputs) -> dict[str, np.ndarray]:
         """The same as ``call``, for ``inputs`` that have been through ``read_features``."""
         require_working_tensorflow()
-        record, rows = self._record, len(inputs["text"])
+        record = self._record
         outputs = ["probability"] if signature == SERVING else record.stack.served
-        columns = {
-            role: np.asarray(inputs[role] if role in inputs else [""] * rows, object)
-            for role in self._columns
-        }
         serve = self._model[0].signatures[signature]
 
         def score(batch: dict[str, np.ndarray]) -> np.ndarray:
             found = serve(**batch)
             return np.stack([found[name] for name in outputs], 1)
 
-        found = map_batches(score, columns)
+        found = map_batches(score, self.every_role(inputs))
         if CALIBRATION not in self._files:
             # The graphs of earlier formats score a blank text like any other.
             found[are_blank(inputs["text"])] = record.task.blank_probability(record.base_rates)

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pooch
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.runtime.host import with_suitable_keras
 from a2text.runtime.tensorflow_setup import import_tensorflow
 from a2text.store import layout

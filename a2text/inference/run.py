@@ -1,15 +1,18 @@
 """A finished run, as users see it."""
 
 import dataclasses
+import io
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 
 from a2text.corpora.familiarity import MIN_ROWS
 from a2text.corpora.labels import Label
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.inference.predictor import MEMBERS, Predictor, are_blank
 from a2text.inference.ready import open_ready
 from a2text.report import tables
@@ -46,6 +49,8 @@ class Run:
             path = open_ready(str(path)) if is_ready_model(path) else RunFolder.open(Path(path))
         self.folder = path
         self.predictor = Predictor(path.record, layout.model_files(path.files))
+        # What `embed` has built, by member.
+        self.embedders: dict[str, Callable[..., np.ndarray]] = {}
 
     @classmethod
     def from_files(cls, files: Files) -> "Run":
@@ -158,6 +163,15 @@ class Run:
         ``logits_<member>``.
         """
         return self.folder.out_of_fold()
+
+    def curves(self) -> pd.DataFrame:
+        """Each network's ``training_loss`` and ``validation_loss`` by ``fold`` and ``round``."""
+        if (content := self.folder.file(layout.CURVES)) is None:
+            raise InputError(
+                f"The run has no {layout.CURVES}: it has no network, is from an earlier a2text, or "
+                "came from a pickle."
+            )
+        return pd.read_csv(io.BytesIO(content), dtype={"member": str})
 
     def export(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
         """Write the SavedModel, with the run's present thresholds.

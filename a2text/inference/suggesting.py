@@ -1,8 +1,6 @@
 """Choosing the rows that are most worth labelling."""
 
 import logging
-from contextlib import nullcontext
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,13 +9,10 @@ from a2text.corpora.columns import SAMPLING_WEIGHT, Columns
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import Source, load_corpus
 from a2text.corpora.sources import TrainingSchema
-from a2text.errors import InputError, several
-from a2text.files.frames import frame_table
+from a2text.exceptions import InputError
 from a2text.files.table import name_key
-from a2text.files.writing import write_rows
 from a2text.inference.run import Run, RunLike, as_run
 from a2text.store.record import Kind
-from a2text.store.replacing import replacing_file
 
 log = logging.getLogger(__name__)
 
@@ -81,11 +76,7 @@ def suggest(run: RunLike, data: Source, rows: int, columns: Columns | None = Non
 
 
 def _to_label(run: Run, chosen: Corpus, weights: np.ndarray) -> pd.DataFrame:
-    inputs = {
-        name if len(several(name)) == 1 and not name.isdigit() else role: chosen.inputs[role]
-        for role, name in chosen.columns.items()
-    }
-    labels = [label.name for label in run.labels]
+    inputs, labels = chosen.input_columns(), [label.name for label in run.labels]
     if len(run.record.task.questions(len(labels))) == 1:
         # As in the run's own file, so that the same command reads both.
         column, is_users = run.labels[0].column, run.record.kind is not Kind.READY
@@ -94,12 +85,3 @@ def _to_label(run: Run, chosen: Corpus, weights: np.ndarray) -> pd.DataFrame:
     taken = Columns(labels=labels).expected().names
     others = chosen.others.rename(columns=lambda n: f"input_{n}" if name_key(n) in taken else n)
     return others.assign(**inputs, **{SAMPLING_WEIGHT: weights}, **dict.fromkeys(labels))
-
-
-def write_suggestions(frame: pd.DataFrame, out: Path | None, verbatim: bool) -> None:
-    """Write ``frame`` to ``out``, or as CSV to stdout. ``verbatim`` is as in predict."""
-    table = frame_table(frame, "")
-    with replacing_file(out) if out else nullcontext() as partial:
-        write_rows(
-            partial, table.columns, (cells for _, cells in table.rows()), table, [], verbatim
-        )

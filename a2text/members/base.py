@@ -110,6 +110,10 @@ class Member(Configurable):
         """TensorFlow ops from fields to logits ``[rows, labels]``, averaged over the ``states``."""
         raise NotImplementedError
 
+    def embedder(self, state: State) -> Scorer:
+        """Ops from fields to each row's vector under ``state``, if the member has vectors."""
+        raise NotImplementedError
+
     def fit_fold(self, fold: Fold, held_out: Fields) -> tuple[State, np.ndarray]:
         """Its state on ``fold``, and its logits for the ``held_out`` rows."""
         state = self.fit(fold)

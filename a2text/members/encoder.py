@@ -260,6 +260,13 @@ class PretrainedEncoder(PretrainedMember):
 
         return score
 
+    def embedder(self, state: State) -> Scorer:
+        """The mean of the tokens in the last layer, as a head that changes nothing."""
+        same = np.eye(self.backbone.width, dtype=np.float32)
+        return self.scorer(
+            [state | dict(zip(_HEAD, (same, 0 * same[:2], 0 * same[0]), strict=True))]
+        )
+
     def sharing_scorer(self, states: Sequence[State]) -> SharingScorer:
         assert self._probe
         weights, lower, probe = self._mean_weights(states), self._lower(tf.float32), self._probe

@@ -10,7 +10,7 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.members.base import Setup
 from a2text.members.fold import Fold, State
 from a2text.members.network import NetworkMember, Vectoriser

@@ -103,11 +103,14 @@ class NetworkMember(Member, ABC):
             weight.assign(state[name])
         return model
 
-    def hidden(self, state: State, fields: Fields) -> np.ndarray:
-        """The last hidden layer for each row."""
+    def embedder(self, state: State) -> Scorer:
         vectorise, model = self.vectoriser(state), self.restore(state)
         lower = keras.Model(model.input, model.get_layer("logits").input)
-        return score_rows(lambda batch: lower(vectorise(batch)), fields)
+        return lambda fields: lower(vectorise(fields))
+
+    def hidden(self, state: State, fields: Fields) -> np.ndarray:
+        """The last hidden layer that ``state`` gives each row of ``fields``."""
+        return score_rows(self.embedder(state), fields)
 
     def scorer(self, states: Sequence[State]) -> Scorer:
         parts = [(self.vectoriser(state), self.restore(state)) for state in states]

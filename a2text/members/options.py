@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Self, TypeVar
 
-from a2text.errors import InputError, require_choice
+from a2text.exceptions import InputError, require_choice, several
 
 Note = TypeVar("Note")
 
@@ -20,6 +20,13 @@ class Within:
 
     low: float
     high: float = math.inf
+
+
+@dataclass(frozen=True)
+class Among:
+    """The ``choices`` for each item of a list. The word "none" gives an empty one."""
+
+    choices: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -92,6 +99,11 @@ def _checked_value(name: str, value: Any, hint: Any, may_be_empty: bool = False)
     kind = typing.get_args(kind)[0] if is_list else kind
     if kind not in _KINDS:
         return value
+    if among := note_of(hint, Among):
+        words = " ".join(map(str, several(value))).lower().strip("[]() ").replace(",", " ").split()
+        for word in (words := [word.strip("'\"") for word in words]):
+            require_choice(f"value of {name}", word, (*among.choices, "none"))
+        return tuple(choice for choice in among.choices if choice in words)
     bounds = note_of(hint, Within)
     try:
         if not is_list:

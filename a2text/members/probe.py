@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 import tensorflow as tf
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.features.dense_regression import TUNING_PARTS, fit_dense
 from a2text.members.base import Scorer, Setup
 from a2text.members.fold import Fold, State
@@ -179,6 +179,12 @@ class Probe(PretrainedMember):
         if tuple(self._earlier.get(_LAYERS, ())) == self.layers:
             heads.append(self._earlier[_KERNEL])
         return np.hstack([np.pad(head, [(0, columns - len(head)), (0, 0)]) for head in heads])
+
+    def embedder(self, state: State) -> Scorer:
+        """The mean of the tokens in its highest layer, through a head that picks that out."""
+        width = self.backbone.width
+        kernel = np.eye(self.columns, width, (1 - len(self.layers)) * width, np.float32)
+        return self.scorer([{HEAD: kernel, "head/bias": np.zeros(width, np.float32)}])
 
     def scorer(self, states: Sequence[State]) -> Scorer:
         kernel, bias = (np.mean([s[n] for s in states], 0) for n in ("head/kernel", "head/bias"))

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.text.roles import feature_roles
 
 if TYPE_CHECKING:
@@ -70,7 +70,10 @@ MEMBERS = {
     "parent_tfidf": MemberKind("parent_tfidf.ParentTfidf", "fast", _PARENT, reads_tags=True),
     "stats_mlp": MemberKind("stats_mlp.StatsMLP", "scratch"),
     "hub": MemberKind("hub.HubHead", None, settings=("hub",), imports=("tensorflow_hub",)),
-    "a2text": MemberKind("a2text_net.A2TextNet", "fast", reads_tags=True),
+    "a2text_released": MemberKind("a2text_released.ReleasedA2Text", None, reads_tags=True),
+    "a2text": MemberKind(
+        "a2text_net.A2TextNet", "fast", settings=("signals", "lexicons"), reads_tags=True
+    ),
     "probe": MemberKind(
         "probe.Probe", "default", settings=("encoder", "from_run"), is_core=True, is_pretrained=True
     ),
@@ -106,6 +109,13 @@ STUDENTS = {
     "small": MemberKind("students.small.SmallStudent", None, reads_tags=True, is_pretrained=True),
 }
 KINDS = CONFIGURABLE | STUDENTS
+
+
+# The kinds that give a text a vector, the most telling first.
+EMBEDDERS = (
+    *("encoder", "probe", "a2text", "word_rnn", "word_cnn", "thread", "cascade", "hub"),
+    *("char_rnn", "char_cnn", "a2text_released", "stats_mlp"),
+)
 
 
 def require_model_names(names: Iterable[str], taken: Collection[str] = ()) -> None:

@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from a2text.embeddings.vector_files import read_vectors
 from a2text.embeddings.words import choose_word_vectors, train_word_vectors
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.members.base import Member, Setup
 from a2text.members.fold import State
 from a2text.members.options import ZERO_OR_MORE

@@ -4,6 +4,7 @@ A mask is ``[rows, steps, 1]``: one on tokens and zero on the padding that follo
 """
 
 import keras
+import numpy as np
 import tensorflow as tf
 from keras import layers, ops
 
@@ -36,6 +37,17 @@ class LargeEmbedding(layers.Embedding):
 
     def call(self, ids: tf.Tensor) -> tf.Tensor:
         return tf.gather(self.embeddings.value, ids)
+
+
+class FixedDense(layers.Layer):
+    """A ``kernel`` and a ``bias`` that were fitted beforehand, and stay as they are."""
+
+    def __init__(self, kernel: np.ndarray, bias: np.ndarray) -> None:
+        super().__init__()
+        self._kernel, self._bias = kernel, bias
+
+    def call(self, values: tf.Tensor) -> tf.Tensor:
+        return tf.matmul(values, self._kernel) + self._bias
 
 
 class MaxPool(layers.Layer):
@@ -160,11 +172,15 @@ class BidirectionalLSTM(layers.Layer):
 def attention_pool(
     sequence: keras.KerasTensor, mask: keras.KerasTensor, query: keras.KerasTensor | None = None
 ) -> keras.KerasTensor:
-    """A weighted mean of the steps. A ``query`` adds weight to the steps that resemble it."""
+    """A weighted mean of the steps. A ``query`` adds weight to the steps that resemble it.
+
+    The weights are the output of a layer called "attention".
+    """
     scores = layers.Dense(1, use_bias=False)(sequence) + (1 - mask) * _VERY_LOW
     if query is not None:
         scores += ops.sum(sequence * ops.expand_dims(query, 1), axis=2, keepdims=True)
-    return ops.sum(sequence * ops.expand_dims(ops.softmax(scores[:, :, 0]), -1), axis=1)
+    weights = layers.Softmax(name="attention")(scores[:, :, 0])
+    return ops.sum(sequence * ops.expand_dims(weights, -1), axis=1)
 
 
 def recurrent_reader(

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from a2text.errors import InputError, Unreachable, describe_status
+from a2text.exceptions import InputError, Unreachable, describe_status
 from a2text.pretrained.names import PINNED, PINNED_FILES
 
 log = logging.getLogger(__name__)

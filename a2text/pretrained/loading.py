@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from a2text.errors import InputError, require_extra
+from a2text.exceptions import InputError, require_extra
 from a2text.pretrained import tokenizer_files, transformers_layout
 from a2text.pretrained.checkpoint import Checkpoint
 from a2text.pretrained.fetching import encoder_folder

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from a2text.errors import listing
+from a2text.exceptions import listing
 from ensembles.classes import CLASSES
 
 Audit = dict[str, Any]

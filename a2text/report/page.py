@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 
 from a2text.corpora.corpus import Corpus
+from a2text.files.markup import cell, shortened
 from a2text.report import plots, tables
+from a2text.report.mistakes import Mistakes, ScoredRows
 from a2text.report.templates import render
 from a2text.version import __version__
 from ensembles.combining import Combiner
-from ensembles.metrics import RANKED, roc_auc
+from ensembles.metrics import RANKED, binary_scores, roc_auc
 from ensembles.significance import paired_p
-from ensembles.weights import weights_of
+from ensembles.weights import Weights, weights_of
 
 _OUT_OF_FOLD = "The leaderboard is out of fold: no model saw the rows that it is scored on."
 _ON_DEV = "The leaderboard is on the dev split, which flatters it a little: networks stopped on it."
@@ -43,6 +45,7 @@ class Report:
     @matplotlib.style.context("default")
     def render(self) -> bytes:
         """The content of the HTML file."""
+        scored = ScoredRows.out_of_fold(self.corpus, self.out_of_fold, [*self.stacked])
         return render(
             "report.html",
             scored_on=_ON_DEV if self.corpus.is_dev.any() else _OUT_OF_FOLD,
@@ -53,6 +56,9 @@ class Report:
             absent=self.absent,
             metrics=RANKED,
             parts=self._parts(),
+            mistakes=Mistakes(scored.findings({})),
+            shown_characters=_SHOWN_CHARACTERS,
+            cell=cell,
             exclusive=self.corpus.task.exclusive,
             features=self.tables.get("features", pd.DataFrame()).to_dict("records"),
             curves={name: plots.learning_curves(folds) for name, folds in self.curves.items()},
@@ -134,11 +140,14 @@ class Report:
                 truth, {n: probability[n] for n in ("stack", best)}, counts
             ),
             "confusion": np.bincount(2 * ~truth + ~decision["stack"], minlength=4).reshape(2, 2),
+            "thresholds": []
+            if label.is_class
+            else self._thresholds(label.name, truth, probability["stack"], counts),
             "signals": self._signals(label.name),
             "ngrams": self._ngrams(index),
             "mistakes": [
                 {
-                    "text": self.corpus.texts[rows[place]][:_SHOWN_CHARACTERS],
+                    "text": shortened(self.corpus.texts[rows[place]], _SHOWN_CHARACTERS),
                     "row": arrays["row"][rows[place]],
                     "label": label.positive if side else label.negative,
                     "probability": probability["stack"][place],
@@ -147,6 +156,20 @@ class Report:
                 for place in surest[truth[surest] == side][:_MISTAKES]
             ],
         }
+
+    def _thresholds(
+        self, label: str, truth: np.ndarray, probability: np.ndarray, weights: Weights
+    ) -> list[dict[str, Any]]:
+        own = self.combiners[label].threshold
+        return [
+            {
+                "threshold": at,
+                "is_own": at == own,
+                "flagged": np.average(probability >= at, weights=weights),
+            }
+            | binary_scores(truth.astype(float), probability, probability >= at, weights)
+            for at in sorted({own, *(np.arange(1, 10) / 10)})
+        ]
 
     def _signals(self, label: str) -> list[dict[str, Any]]:
         if (signals := self.tables.get("signals")) is None:

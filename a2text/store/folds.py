@@ -77,6 +77,12 @@ def finished_states(run: Path, name: str, folds: int) -> list[Arrays]:
     return [state for fold in range(folds) if (state := saved.read(name, fold))]
 
 
+def matching_state(run: Path, name: str, fold: int, wanted: Json) -> Arrays | None:
+    """The state of ``name`` on a ``fold`` of ``run``, if it is described as ``wanted``."""
+    found = layout.read_json(run / FOLDS / name / DESCRIPTION) or {}
+    return SavedFolds(run, {name: found | wanted}).read(name, fold)
+
+
 def fold_files(run: Path, described_only: bool = True) -> list[str]:
     """The files of the folds under ``run``. Those of format 1 have no description."""
     found = []

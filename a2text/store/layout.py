@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 
 FORMAT_VERSION = 3
 
@@ -21,6 +21,7 @@ OUT_OF_FOLD = "out_of_fold.npz"
 TRAINED_ROWS = "trained_rows.npz"
 ROWS = "rows.parquet"
 SIGNALS = "signals.csv"
+CURVES = "curves.csv"
 REPORT = "report.html"
 MODEL_CARD = "model_card.md"
 CONFIG = "config.toml"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import filelock
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.store.layout import LOCK
 from a2text.store.replacing import READY, finish_installing
 from a2text.store.scratch import clear_abandoned

@@ -127,6 +127,10 @@ def _pretrained_parts(record: RunRecord) -> list[Row]:
     # A member of the user's own may read tags.
     if record.text.language == ENGLISH and any(k is None or KINDS[k].reads_tags for k in kinds):
         parts["Matthew Honnibal's part-of-speech weights"] = "MIT"
+    if record.text.language == ENGLISH and any("families" in one.options for one in served):
+        parts["Hutto and Gilbert's VADER lexicon"] = "MIT"
+    if record.text.lexicons and "a2text" in kinds:
+        parts["lexicons of the user's own"] = _UNKNOWN
     if record.kind is Kind.STACK and record.settings["embedding"] not in EMBEDDINGS:
         parts["word vectors from a file"] = _UNKNOWN
     return [{"part": part, "licence": licence} for part, licence in parts.items()]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.store import layout, record_files
 from a2text.store.folds import fold_files
 from a2text.store.layout import CARD, GRAPH, METRICS, MODEL, RUN, STACK
@@ -25,6 +25,7 @@ _RESULTS = (
     layout.TRAINED_ROWS,
     layout.ROWS,
     layout.SIGNALS,
+    layout.CURVES,
     layout.REPORT,
     layout.CONFIG,
     layout.MODEL_CARD,

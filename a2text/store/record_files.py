@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.store import layout
 from a2text.store.layout import CARD, FORMAT_VERSION, METRICS, MODEL, RUN, STACK, Files, Json
 from a2text.store.migrations import migrated

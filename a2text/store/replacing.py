@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.store.layout import file_names
 from a2text.store.scratch import Scratch
 

@@ -2,6 +2,7 @@
 
 import copy
 import io
+import json
 import logging
 import shutil
 from collections.abc import Collection, Sequence
@@ -13,11 +14,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from a2text.corpora.cells import cell_text
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.fingerprints import Fingerprints
-from a2text.errors import InputError
+from a2text.exceptions import InputError
+from a2text.members.registry import EMBEDDERS
 from a2text.store import layout
-from a2text.store.folds import fold_files
+from a2text.store.folds import fold_files, matching_state
 from a2text.store.layout import METRICS, OUT_OF_FOLD, ROWS, RUN, STACK, TRAINED_ROWS, Arrays, Files
 from a2text.store.locking import settle
 from a2text.store.migrations import migrate_fingerprints
@@ -31,6 +34,8 @@ log = logging.getLogger(__name__)
 
 # Beside the SavedModel, these are the results that hold no text. Any of them may be deleted.
 _TEXTLESS = (OUT_OF_FOLD, TRAINED_ROWS, layout.SIGNALS)
+# Before the name of each column of the rows that no model reads.
+_UNREAD = "column:"
 
 
 class RunFolder:
@@ -125,7 +130,12 @@ class RunFolder:
         except (OSError, ValueError, KeyError):
             raise layout.damaged(self.path, ROWS) from None
         blanks = {"text": 0, "label": 0}
-        return Corpus(inputs, targets, tuple(data.labels), rows, data.columns, rows[[]], blanks)
+        others = rows.filter(regex=f"^{_UNREAD}")
+        rows, others = (
+            rows.drop(columns=others.columns),
+            others.rename(columns=lambda n: n.removeprefix(_UNREAD)),
+        )
+        return Corpus(inputs, targets, tuple(data.labels), rows, data.columns, others, blanks)
 
     def fingerprints(self) -> Fingerprints | None:
         """Those of the rows that it learned from, or None if no file shows them any longer."""
@@ -137,6 +147,24 @@ class RunFolder:
         if is_partial and (found or self.record.kind is Kind.STACK) and self.file(ROWS):
             found.append(Fingerprints.of(self.rows().word_sets))
         return sum(found[1:], found[0]) if found else None
+
+    def state(self, name: str, fold: int = 0) -> Arrays:
+        """What its member with this ``name`` learned on a ``fold``."""
+        if fold == 0 and (weights := self.arrays(layout.weights_file(name))):
+            return weights
+        member = asdict(self.record.members[name])
+        wanted = {key: member[key] for key in ("revision", "options", "loaded")}
+        if state := self.is_on_disk() and matching_state(self.path, name, fold, wanted):
+            return state
+        raise InputError(
+            f"This needs the run's {layout.FOLDS}/{name}, which was deleted, is from an earlier "
+            "a2text, or was left out of a pickle. Repeat its train command with --overwrite."
+        )
+
+    def embedders(self) -> list[str]:
+        """Those of its members that give a text a vector, the most telling first."""
+        members = self.record.members.items()
+        return [name for kind in EMBEDDERS for name, one in members if one.kind == kind]
 
     def signals(self) -> pd.DataFrame | None:
         """The chi-squared test of each side signal, if the run has one."""
@@ -168,8 +196,16 @@ class RunFolder:
         return other
 
     def portable_files(self) -> Files:
-        """All that a pickle carries: the model and its scores, but no rows, report or folds."""
-        return sealed(self.record, self._textless_files())
+        """All that a pickle carries: the model and its scores, but no rows or report."""
+        files = self._textless_files()
+        # With one member's first fold, and what that started from, it can still give vectors.
+        for name in self.embedders()[:1]:
+            with suppress(InputError):
+                files[layout.weights_file(name)] = layout.array_bytes(self.state(name))
+            encoder = self.record.members[name].encoder
+            if encoder and encoder.file and (start := self.file(encoder.file)):
+                files[encoder.file] = start
+        return sealed(self.record, files)
 
     def _textless_files(self) -> Files:
         files = {name: content for name, content in self.files.items() if _holds_no_text(name)}
@@ -220,7 +256,16 @@ class RunFolder:
 def rows_bytes(corpus: Corpus) -> bytes:
     """The rows of ``corpus`` as the content of a Parquet file."""
     targets = {f"target_{i}": target for i, target in enumerate(corpus.targets.T)}
-    return corpus.origins.assign(**corpus.inputs, **targets).to_parquet(compression="zstd")
+    unread = {
+        f"{_UNREAD}{name}": [*map(_spelt, cells)] for name, cells in corpus.unread_columns().items()
+    }
+    return corpus.origins.assign(**corpus.inputs, **targets, **unread).to_parquet(
+        compression="zstd"
+    )
+
+
+def _spelt(cell: object) -> str:
+    return json.dumps(cell, default=str) if isinstance(cell, list | dict) else cell_text(cell)
 
 
 def _holds_no_text(name: str) -> bool:

@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+import numpy as np
 import tensorflow as tf
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from a2text.text import tokens as token_ops
+from a2text.text.counting import count_matches, count_phrases, look_up, word_hashes
 from a2text.text.ngrams import count_ngrams
-from a2text.text.options import ENGLISH, TextOptions
+from a2text.text.options import ENGLISH, SIGNAL_FAMILIES, TextOptions
 from a2text.text.sequences import cut
 from a2text.text.statistics import text_statistics
 from a2text.text.tagger import shared_tagger
+from a2text.text.tone import Tone
 from a2text.text.vocabulary import hashed
 
 # Tagging is sequential, so it covers this many tokens from a text's opening and ending.
@@ -107,19 +110,64 @@ class TextAnalysis:
         return cut(tf.strings.unicode_decode(self.normalised, "UTF-8"), MAX_CHARACTERS)
 
     @cached_property
-    def signal_names(self) -> tf.RaggedTensor:
+    def tone(self) -> Tone:
+        return Tone(self._distinct, token_ops.lower(self._distinct), self._whole)
+
+    def _counted_signals(self) -> dict[str, tf.Tensor]:
+        """The signals that no one token decides: each text's amount of each, by name."""
+        options = self._options
+        counts = self.tone.signals() if options.language == ENGLISH else {}
+        for name, pattern in options.patterns:
+            counts[f"signal {name}"] = count_matches(self.normalised, pattern)
+        for name, entries in options.lexicons:
+            words = _spread(hashed(token_ops.lower(self._distinct)), self._whole)
+            sides = count_phrases(words, entries)
+            counts |= {f"lexicon {name}{side}": amounts for side, amounts in sides.items()}
+        return counts
+
+    @cached_property
+    def _fired(self) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
+        """The names of the signals that each text fires, and the amount of each."""
         fired = tf.gather(token_ops.signals(self._distinct, self._kinds), self._whole.values)
-        by_text = tf.RaggedTensor.from_row_splits(
+        names = tf.RaggedTensor.from_row_splits(
             fired.values, tf.gather(fired.row_splits, self._whole.row_splits), validate=False
         )
-        if self._options.language != ENGLISH:
-            return by_text
-        tag_names = tf.constant([f"tag {name}" for name in shared_tagger().names])
-        return tf.concat([by_text, _spread(tag_names, self._all_tags)], 1)
+        if self._options.language == ENGLISH:
+            tag_names = tf.constant([f"tag {name}" for name in shared_tagger().names])
+            names = tf.concat([names, _spread(tag_names, self._all_tags)], 1)
+        ones = tf.ones_like(names, tf.float32)
+        if not (counts := self._counted_signals()):
+            return names, ones
+        table = tf.stack([*counts.values()], 1)
+        row, column = tf.unstack(places := tf.where(table > 0), 2, 1)
+        more = tf.RaggedTensor.from_value_rowids(
+            tf.gather([*counts], column), row, names.nrows(), validate=False
+        )
+        amounts = more.with_values(tf.gather_nd(table, places))
+        return tf.concat([names, more], 1), tf.concat([ones, amounts], 1)
+
+    @cached_property
+    def signal_names(self) -> tf.RaggedTensor:
+        return self._fired[0]
 
     @cached_property
     def signals(self) -> tf.RaggedTensor:
         return self.signal_names.with_values(hashed(self.signal_names.values))
+
+    @cached_property
+    def signal_amounts(self) -> tf.RaggedTensor:
+        """How much each of the ``signals`` counts. A token's counts once."""
+        return tf.cast(tf.minimum(self._fired[1], tf.float16.max), tf.float16)
+
+    @cached_property
+    def signal_families(self) -> tf.RaggedTensor:
+        """The place of each of the ``signals`` in ``SIGNAL_FAMILIES``."""
+        families = enumerate(SIGNAL_FAMILIES.values())
+        places = {word: place for place, words in families for word in words}
+        distinct, which = tf.unique(self.signal_names.values)
+        opening = hashed(tf.strings.regex_replace(distinct, " .*", ""))
+        found = look_up(opening, word_hashes([*places]), np.array([*places.values()]))
+        return self.signal_names.with_values(tf.gather(tf.cast(found, tf.uint8), which))
 
     @cached_property
     def statistics(self) -> tf.Tensor:

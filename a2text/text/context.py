@@ -10,7 +10,7 @@ from a2text.text import tokens as token_ops
 from a2text.text.analysis import TextAnalysis
 from a2text.text.cells import cell_categories, cell_numbers, trimmed_cells
 from a2text.text.ngrams import count_ngrams
-from a2text.text.options import TextOptions
+from a2text.text.options import ENGLISH, TextOptions
 from a2text.text.roles import feature_roles
 from a2text.text.sequences import cut
 from a2text.text.vocabulary import HASH_MODULUS, hashed
@@ -74,6 +74,12 @@ class RowAnalysis(TextAnalysis):
         last = self._turns.row_limits() * tf.minimum(self._turns.row_lengths(), 1)
         return TextAnalysis(
             tf.gather(tf.concat([[""], self._turns.values], 0), last), self._options
+        )
+
+    def _counted_signals(self) -> dict[str, tf.Tensor]:
+        is_reply = "parent" in self._inputs and self._options.language == ENGLISH
+        return super()._counted_signals() | (
+            self.tone.against(self.parent.tone) if is_reply else {}
         )
 
     @cached_property

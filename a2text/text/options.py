@@ -6,15 +6,29 @@ import json
 import os
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.files.source import TextSource
+from a2text.text.own_signals import Entries
 
 PACKAGED, ENGLISH = "packaged", "en"
 # Raised when a change to the text pipeline leaves saved folds unfit.
 REVISION = 2
+
+# Each family of side signals, with the words that their names start with.
+SIGNAL_FAMILIES = {
+    "punctuation": ("mark", "run"),
+    "tags": ("tag",),
+    "emoji": ("emoji", "emoticon"),
+    "words": ("case", "word"),
+    "contrast": ("contrast",),
+    "intensity": ("intensity",),
+    "interjections": ("interjection",),
+    "reply": ("reply",),
+    "own": ("signal", "lexicon"),
+}
 
 # The packaged list has these, and naming people is not abuse.
 _IDENTITIES = {"gay", "gays", "lesbians", "queer", "transsexual"}
@@ -32,12 +46,23 @@ class TextOptions:
     language: str = ENGLISH
     # The role and thousands separator of each feature whose separator is not a comma.
     thousands: tuple[tuple[str, str], ...] = ()
+    # The user's own signals, by name: patterns, and lexicons.
+    patterns: tuple[tuple[str, str], ...] = ()
+    lexicons: tuple[tuple[str, Entries], ...] = ()
 
-    def digest(self) -> str:
-        """A hash of these options and of the pipeline's revision, which saved folds carry."""
-        names = ("folded_words", "drop_stop_words", "removed_tags", "text_language")
-        described = dict(zip(names, astuple(self), strict=False))
-        described |= {"thousands": self.thousands} if self.thousands else {}
+    def digest(self, reads_signals: bool = False) -> str:
+        """A hash of these options and of the pipeline's revision, which saved folds carry.
+
+        The user's own signals count only for a member that ``reads_signals``.
+        """
+        described: dict[str, object] = {
+            "folded_words": self.abusive_words,
+            "drop_stop_words": self.drop_stop_words,
+            "removed_tags": self.removed_tags,
+            "text_language": self.language,
+        }
+        optional = ("thousands", *("patterns", "lexicons") * reads_signals)
+        described |= {name: getattr(self, name) for name in optional if getattr(self, name)}
         return hashlib.sha256(json.dumps([REVISION, described]).encode()).hexdigest()
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from a2text.corpora.corpus import Corpus
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from ensembles.folds import assign_folds
 
 # In place of a row's fold: it is always trained on; it is made up, and every fold scores it; it

@@ -9,7 +9,7 @@ from a2text.assembly.member_set import StartOf, public_starts
 from a2text.assembly.recorded import leading_member, ready_start, recorded_start, start_after
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.fingerprints import Fingerprints
-from a2text.errors import InputError, Unreachable
+from a2text.exceptions import InputError, Unreachable
 from a2text.members.pretrained import Start
 from a2text.members.registry import LARGE
 from a2text.settings import NO_START, Settings

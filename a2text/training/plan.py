@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from a2text.config import config_bytes
 from a2text.corpora.audit import audit, require_honest_features
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.members.registry import LARGE, WORD_VECTORS, listed_members, require_model_names
 from a2text.pretrained.names import default_encoder
 from a2text.report.findings import findings, summary

@@ -4,6 +4,7 @@ import dataclasses
 import logging
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
 from a2text.assembly.saved_model import build_model, with_unused_features
@@ -13,7 +14,6 @@ from a2text.inference.evaluation import evaluate
 from a2text.inference.run import Run
 from a2text.inference.scoring import seed_summary
 from a2text.members.base import AnalysedCorpus
-from a2text.members.fold import State
 from a2text.report.tables import seen_by_start, stopped_members
 from a2text.store import layout
 from a2text.store.layout import Files, Json
@@ -22,6 +22,7 @@ from a2text.store.record import RunRecord, StackRecord, measured_base_rates
 from a2text.store.record_files import sealed
 from a2text.store.run_folder import RunFolder, rows_bytes
 from a2text.training.averaging import fewer_folds, for_averaged_folds
+from a2text.training.curves import curves_bytes
 from a2text.training.out_of_fold import OutOfFold
 from a2text.training.stacking import Stack, build_stack
 
@@ -88,8 +89,32 @@ def run_results(
     run.predictor.warn("\n".join(warnings))
     metrics |= _more_scores(RunFolder(record, files), test, other_seeds)
     stack = dataclasses.replace(stack, metrics=metrics)
-    files |= _report(corpus, stack, [*warnings, *findings], stopped, states, tables)
+    curves = {n: [state["curve"] for state in s] for n, s in states.items() if "curve" in s[0]}
+    files |= {layout.CURVES: curves_bytes(curves)} if curves else {}
+    for line in (notes := _own_signal_notes(record, tables.get("signals"))):
+        log.info("%s", line)
+    files |= _report(corpus, stack, [*warnings, *findings, *notes], stopped, curves, tables)
     return sealed(record, files | {layout.CONFIG: config})
+
+
+def _own_signal_notes(record: RunRecord, tests: pd.DataFrame | None) -> list[str]:
+    """A sentence on what became of each of the user's own signals."""
+    names = [f"signal {name}" for name, _ in record.text.patterns]
+    names += [f"lexicon {name}" for name, _ in record.text.lexicons]
+    readers = [n for n, one in record.members.items() if "own" in one.options.get("families", ())]
+    if tests is None or not readers:
+        return [f"The {name} is not used: no member tests the family own." for name in names]
+    notes = []
+    for name in names:
+        own = tests[tests["signal"].isin([name, f"{name} +", f"{name} -"])]
+        if own.empty:
+            notes.append(f"The {name} is in too few texts, or too many, to be tested.")
+            continue
+        chosen, folds = own["folds_chosen"].max(), record.settings["folds"]
+        notes.append(f"The {name} was chosen in {chosen} of {folds} folds.")
+        if chosen and not set(readers) & set(record.stack.served):
+            notes[-1] += f" But {readers[0]} adds nothing to the stack, so the export lacks it."
+    return notes
 
 
 def with_more_scores(
@@ -127,10 +152,9 @@ def _report(
     stack: Stack,
     findings: Sequence[str],
     stopped: Json,
-    states: Mapping[str, Sequence[State]],
+    curves: Mapping[str, Sequence[np.ndarray]],
     tables: Mapping[str, pd.DataFrame],
 ) -> Files:
-    curves = {n: [state["curve"] for state in s] for n, s in states.items() if "curve" in s[0]}
     try:
         from a2text.report.page import Report
 

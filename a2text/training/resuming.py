@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from a2text.corpora.corpus import Corpus
-from a2text.errors import InputError, listing
+from a2text.exceptions import InputError, listing
 from a2text.members.registry import WORD_VECTORS
 from a2text.store import layout
 from a2text.store.layout import RUN
@@ -108,6 +108,10 @@ def _shared_conflicts(earlier: RunRecord, wanted: RunRecord) -> list[str]:
         flag = f"--{name.replace('_', '-')}"
         found += _changed(flag, earlier.settings.get(name), wanted.settings[name])
     found += _changed("--abusive-words", earlier.text.abusive_words, wanted.text.abusive_words)
+    found += _changed("--signal", dict(earlier.text.patterns), dict(wanted.text.patterns))
+    found += ["was trained with another --lexicon"] * (
+        earlier.text.lexicons != wanted.text.lexicons
+    )
     # Unless it is given, the language is detected, and a later release may do that otherwise.
     if earlier.settings.get("language") or wanted.settings["language"]:
         found += _changed("--language", earlier.text.language, wanted.text.language)

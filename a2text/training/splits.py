@@ -11,7 +11,7 @@ from a2text.corpora.columns import OF_ROWS, Columns
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import Source, load_corpus
 from a2text.corpora.sources import TrainingSchema
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.parameters import from_options
 
 log = logging.getLogger(__name__)

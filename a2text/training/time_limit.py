@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from a2text.errors import InputError, listing
+from a2text.exceptions import InputError, listing
 from a2text.store.layout import Json
 from a2text.text.fields import corpus_fields
 from a2text.text.tagger import shared_tagger

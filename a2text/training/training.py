@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from a2text.config import with_config
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.inference.run import Run
 from a2text.members.registry import MEMBERS, require_model_names
 from a2text.parameters import from_options
 from a2text.runtime.host import with_suitable_keras
 from a2text.settings import Settings
+from a2text.training.curves import require_log_folder, write_events
 from a2text.training.plan import Plan
 from a2text.training.resuming import under_earlier_name
 from a2text.training.splits import Data, Splits
@@ -33,6 +34,7 @@ def train(
     scheduler: str | None = None,
     time_limit: float | None = None,
     started: float | None = None,
+    tensorboard: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     progress: bool = False,
 ) -> Run:
@@ -51,6 +53,7 @@ def train(
         scheduler: The address of a Dask scheduler, to train on its cluster instead.
         time_limit: Seconds, after which the members that have not finished are skipped.
         started: When the time limit began, on the clock of ``time.time``. The default is now.
+        tensorboard: A folder that gets each network's learning curves, once the run is finished.
         overwrite: Replace the run in ``out``, keeping the folds of unchanged members. Without it,
             only members, seeds or a test split may be added.
         progress: Show a progress bar.
@@ -72,8 +75,12 @@ def train(
     if not overwrite:
         splits = dataclasses.replace(splits, corpus=under_earlier_name(splits.corpus, out))
     plan = Plan(splits, settings, models or {}, jobs, scheduler, deadline, progress)
+    require_log_folder(tensorboard)
     with_suitable_keras(plan.carry_out, out, overwrite)
-    return Run(out)
+    run = Run(out)
+    if tensorboard:
+        write_events(run, Path(tensorboard))
+    return run
 
 
 def deadline_after(time_limit: float | None, started: float | None) -> float | None:
@@ -83,12 +90,16 @@ def deadline_after(time_limit: float | None, started: float | None) -> float | N
     return None if time_limit is None else (started or time.time()) + time_limit
 
 
-def read_request(settings: Settings | None, **given: Any) -> tuple[Splits, Settings]:
-    """The rows and ``settings`` of a call that was ``given`` data, splits and a config."""
+def given_options(settings: Settings | None, **given: Any) -> dict[str, Any]:
+    """The ``settings`` and whatever else a call was ``given``, over any config among them."""
     if not isinstance(settings, Settings | None):
         raise InputError(f"settings must be an a2text.Settings; got {settings!r:.40}.")
     given = {key: value for key, value in given.items() if value is not None}
-    options = with_config(given | (settings or Settings()).given())
-    settings = from_options(Settings, options)
-    data = options.get("data")
+    return with_config(given | (settings or Settings()).given())
+
+
+def read_request(settings: Settings | None, **given: Any) -> tuple[Splits, Settings]:
+    """The rows and ``settings`` of a call that was ``given`` data, splits and a config."""
+    options = given_options(settings, **given)
+    settings, data = from_options(Settings, options), options.get("data")
     return data if isinstance(data, Splits) else Splits.read(options), settings

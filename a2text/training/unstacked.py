@@ -12,7 +12,7 @@ import numpy as np
 
 from a2text.assembly.member_set import assemble, folds_digest
 from a2text.corpora.corpus import Corpus
-from a2text.errors import InputError, require_choice
+from a2text.exceptions import InputError, require_choice
 from a2text.members.registry import MEMBERS, require_model_names
 from a2text.settings import Settings
 from a2text.store.locking import locked

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 
 import loky
 
-from a2text.errors import InputError, require_extra
+from a2text.exceptions import InputError, require_extra
 from a2text.runtime.devices import has_card, usable_gpus
 from a2text.runtime.tensorflow_setup import prepare_worker
 from ensembles.jobs import Workers

@@ -12,6 +12,7 @@ import numpy as np
 
 import a2text
 from a2text import research
+from a2text.report.benchmark import Table
 from a2text.research import Row, markdown
 from experiments.kit.caching import ROOT, Cache, source_digest
 from experiments.kit.machine import commit, hardware
@@ -36,8 +37,7 @@ class Experiment:
         self.options, self.quick, self.seed = arguments, arguments.quick, arguments.seed
         self.work = arguments.work / (f"{name}-quick" if self.quick else name) / f"seed{self.seed}"
         published = Path(__file__).parents[1] / "results" / name
-        trial = self.quick or getattr(arguments, "data", None)
-        self.out = arguments.out or (self.work / "results" if trial else published)
+        self.out = arguments.out or (self.work / "results" if self.quick else published)
         for folder in (self.work, self.out):
             folder.mkdir(parents=True, exist_ok=True)
         source, script = source_digest(), ROOT / "experiments" / f"{name}.py"
@@ -119,6 +119,13 @@ class Experiment:
     def table(self, title: str, rows: Sequence[Row], note: str = "") -> None:
         self._record["tables"][title] = rows
         self._page += filter(None, [f"## {title}", note, markdown(rows)])
+
+    def show(self, name: str, table: Table) -> None:
+        """Add a benchmark's ``table``, with any plot under this ``name``."""
+        self.table(table.title, table.rows, table.note)
+        if table.plot:
+            (self.out / f"{name}.png").write_bytes(table.plot)
+            self._page.append(f"![{name.replace('_', ' ')}]({name}.png)")
 
     def finish(self) -> None:
         page = "\n\n".join(self._page) + "\n"

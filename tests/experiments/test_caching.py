@@ -10,11 +10,11 @@ from sklearn.linear_model import LogisticRegression
 
 import a2text
 from a2text import research
+from a2text.members.classical import bag_of_words
 from a2text.store.ready import READY_MODELS
 from experiments import benchmark, cascade, general
 from experiments.kit import experiment as kit
 from experiments.kit import ready_models
-from experiments.kit.baselines import bag_of_words
 from experiments.kit.caching import ROOT, Cache, digest_of, source_digest
 from tests import toy
 

@@ -17,4 +17,6 @@ def test_the_notebook_goes_from_a_file_to_latex(tmp_path):
     assert "<td>a2text" in shown
     assert '">great,</span>' in shown
     assert "spread across seeds" in shown
+    assert "with the signal" in shown
+    assert "Slices, worst first" in shown
     assert r"\begin{tabular}" in (tmp_path / "runs/notebook/table.tex").read_text()

@@ -6,11 +6,10 @@ import sys
 import pytest
 
 from a2text.store.ready import READY_MODELS
-from tests import toy
 
 NAMES = ["benchmark", "ablation", "classical", "clusters", "transfer", "cascade", "toxic_sarcasm"]
 NAMES += ["encoders", "speed", "scale", "few_rows", "general", "sentiment"]
-NAMES += ["splits", "serving", "encoder_speed", "training_time"]
+NAMES += ["splits", "serving", "encoder_speed", "training_time", "contrast", "label_errors"]
 
 
 def launch(name, folder, monkeypatch, *options):
@@ -37,14 +36,3 @@ def test_an_experiment_runs_in_its_quick_mode(name, tmp_path, request, monkeypat
     assert numbers
     assert all(map(math.isfinite, numbers))
     assert all(f"## {title}" in page for title in tables)
-
-
-def test_the_benchmark_takes_a_file_and_writes_latex(tmp_path, monkeypatch):
-    toy.frame().rename(columns={"text": "said"}).to_csv(tmp_path / "own.csv", sep=";", index=False)
-    launch(
-        "benchmark", tmp_path, monkeypatch, "--data", str(tmp_path / "own.csv"), "--text", "said"
-    )
-    rows = json.loads((tmp_path / "out/results.json").read_text())["tables"]["own.csv"]
-    aucs = {row["model"]: row["roc_auc"]["value"] for row in rows}
-    assert aucs["svm"] == aucs["stack"] == 1
-    assert r"logistic\_regression" in (tmp_path / "out/tables.tex").read_text()

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 
 from aiohttp import web
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.inference.explaining import MAX_COPIED_CHARACTERS, MAX_PIECES, explain
 from a2text.inference.run import Run
 from a2text.inference.server import protocol

@@ -6,7 +6,7 @@ import socket
 import threading
 from contextlib import closing
 
-from a2text.errors import InputError, require_extra
+from a2text.exceptions import InputError, require_extra
 from a2text.inference.predictor import SIGNATURES
 from a2text.inference.run import RunLike, as_run
 from a2text.store.record import Kind

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import tensorflow as tf
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.members.base import Scorer, Setup
 from a2text.members.fold import State
 from a2text.members.students.ngrams import Lessons, NgramStudent

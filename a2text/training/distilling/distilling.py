@@ -8,7 +8,7 @@ from a2text.corpora.conditions import require_table
 from a2text.corpora.corpus import Corpus
 from a2text.corpora.loading import load_corpus
 from a2text.corpora.sources import TrainingSchema
-from a2text.errors import InputError, require_choice
+from a2text.exceptions import InputError, require_choice
 from a2text.inference.run import Run, RunLike, as_run
 from a2text.members.registry import STUDENTS
 from a2text.runtime.host import with_suitable_keras

@@ -13,7 +13,7 @@ from tqdm import tqdm
 from a2text.assembly.member_set import MemberSet
 from a2text.assembly.recorded import has_lost_start, recorded_members
 from a2text.corpora.corpus import Corpus
-from a2text.errors import InputError, listing
+from a2text.exceptions import InputError, listing
 from a2text.members.base import joint_scorer
 from a2text.members.fold import State
 from a2text.members.registry import WORD_VECTORS

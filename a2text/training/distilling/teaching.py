@@ -9,7 +9,7 @@ import numpy as np
 from a2text.corpora.copies import overlap
 from a2text.corpora.corpus import Corpus, merge_corpora
 from a2text.corpora.fingerprints import Fingerprints
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.inference.run import Run
 from a2text.members.students.ngrams import Lessons
 from a2text.store.layout import Files

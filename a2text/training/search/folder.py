@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.store import layout
 from a2text.store.layout import Json
 from a2text.store.ownership import require_free_folder

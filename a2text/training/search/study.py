@@ -14,7 +14,7 @@ from optuna.trial import TrialState
 
 from a2text.assembly.recorded import recorded_members
 from a2text.corpora.corpus import Corpus
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.inference.run import Run
 from a2text.members.options import Search, note_of
 from a2text.members.registry import MEMBERS

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from a2text.config import config_bytes, read_config
 from a2text.corpora.corpus import Corpus
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.inference.comparison import compare
 from a2text.inference.run import Run
 from a2text.report.comparison import Comparison
@@ -18,6 +18,7 @@ from a2text.settings import Settings
 from a2text.store import layout
 from a2text.store.layout import Json
 from a2text.store.locking import locked
+from a2text.training.curves import require_log_folder, write_events
 from a2text.training.folding import checked_folds
 from a2text.training.search.folder import BEST, PAGE, RECORD, SearchFolder
 from a2text.training.splits import Data, Splits
@@ -59,6 +60,7 @@ def tune(
     scheduler: str | None = None,
     time_limit: float | None = None,
     started: float | None = None,
+    tensorboard: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     progress: bool = False,
 ) -> SearchResult:
@@ -76,6 +78,7 @@ def tune(
         scheduler: The address of a Dask scheduler, to train on its cluster.
         time_limit: Seconds for the whole call. The starting options are always trained whole.
         started: When the time limit began, on the clock of ``time.time``. The default is now.
+        tensorboard: A folder that gets the learning curves of the best run.
         overwrite: Start again, in place of an earlier search in ``out``.
         progress: Show progress bars.
 
@@ -88,9 +91,13 @@ def tune(
     splits, settings = read_request(settings, data=corpus, dev=dev, test=test, config=config)
     trials = trials or (None if deadline else _USUAL_TRIALS)
     work = {"jobs": jobs, "scheduler": scheduler, "progress": progress}
-    return with_suitable_keras(
+    require_log_folder(tensorboard)
+    found = with_suitable_keras(
         _tune, splits, Path(out), settings, trials, deadline, overwrite, work
     )
+    if tensorboard:
+        write_events(Run(Path(out, "best")), Path(tensorboard))
+    return found
 
 
 def _tune(

@@ -8,7 +8,7 @@ import pytest
 from a2text.corpora.cells import read_weights, value_text
 from a2text.corpora.features import FeatureReading
 from a2text.corpora.numbers import CONVENTIONS, read_number
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 
 IN_ANY_CONVENTION = {
     "40.5K": 40_500,

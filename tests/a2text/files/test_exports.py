@@ -11,7 +11,7 @@ from a2text.corpora.columns import Columns
 from a2text.corpora.conditions import require_table
 from a2text.corpora.frames import corpus_from_frame
 from a2text.corpora.loading import load_corpus
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.files.archives import zstd
 from a2text.training.splits import Splits
 

@@ -4,7 +4,7 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from a2text.corpora.labels import Label
-from a2text.errors import InputError
+from a2text.exceptions import InputError
 from a2text.inference.held_out import HeldOut
 from a2text.store.record import OperatingPoint
 

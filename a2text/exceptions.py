@@ -13,6 +13,8 @@ _PARAMETERS = {
     "feature": "features=",
     "multiclass": "multiclass=True",
     "from": "from_run=",
+    "signal": "signals=",
+    "lexicon": "lexicons=",
     "overwrite": "overwrite=True",
     "keep-giveaways": "keep_giveaways=True",
 }

@@ -1,4 +1,4 @@
-"""The classical models that several studies compare with."""
+"""The classical models that studies compare with, as scikit-learn's pipelines of strings."""
 
 from typing import Any
 
@@ -14,6 +14,7 @@ WORDS_AND_MARKS = r"\w+|[^\w\s]"
 
 
 def word_tfidf() -> TfidfVectorizer:
+    """Word 1-2-grams with punctuation."""
     return TfidfVectorizer(
         token_pattern=WORDS_AND_MARKS, ngram_range=(1, 2), min_df=2, sublinear_tf=True
     )
@@ -28,10 +29,11 @@ def ngram_tfidf() -> FeatureUnion:
 
 
 def bag_of_words() -> Pipeline:
+    """Logistic regression on the word n-grams."""
     return make_pipeline(word_tfidf(), LogisticRegression(solver="liblinear"))
 
 
-def tuned_on_inner_folds(model: Any) -> Pipeline:
+def _tuned_on_inner_folds(model: Any) -> Pipeline:
     """Calibrated too, or folds that chose different strengths would differ in scale."""
     calibrated = CalibratedClassifierCV(model, cv=2, ensemble=False)
     search = GridSearchCV(calibrated, {"estimator__C": [0.1, 0.4, 1.5, 4]}, scoring="roc_auc", cv=2)
@@ -39,11 +41,12 @@ def tuned_on_inner_folds(model: Any) -> Pipeline:
 
 
 def classical_baselines() -> dict[str, Pipeline]:
+    """The three that A2Text-Net's paper compares with, by name."""
     forest = RandomForestClassifier(150, min_samples_leaf=2)
     return {
-        "logistic_regression": tuned_on_inner_folds(
+        "logistic_regression": _tuned_on_inner_folds(
             LogisticRegression(solver="liblinear", dual=True, tol=0.1)
         ),
-        "svm": tuned_on_inner_folds(LinearSVC(loss="hinge", tol=0.1)),
+        "svm": _tuned_on_inner_folds(LinearSVC(loss="hinge", tol=0.1)),
         "random_forest": make_pipeline(word_tfidf(), forest),
     }

@@ -1,0 +1,1 @@
+"""The comparison of A2Text-Net's paper, on any corpus."""
