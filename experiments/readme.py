@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).parents[1]
-_HEADER = "| Test split | Measure | Model | Score | TF-IDF on the same rows | Published |"
+_HEADER = "| Test split | Measure | TF-IDF | `default` | `large` | Best published |"
 _READY_HEADER = "| With no labels | `general` | `general-large` |"
 
 # Each row's title, and the measure of the ready models that it shows.
@@ -15,17 +15,18 @@ READY_ROWS = {
     "Riloff's tweets, AUC": "Riloff's tweets, AUC",
     "Model-written twins that differ only in facts, AUC": "contrasts, AUC against sincere twins",
 }
-# Each row's title, corpus, measure, metric and model, and a figure that others have published.
-ROWS = (
-    ("Headlines", "headlines-split", "Accuracy", "accuracy", "default", "The authors', 0.897"),
-    ("Headlines", "headlines-split", "Accuracy", "accuracy", "best --dev --folds 1", ""),
-    ("FigLang Reddit", "reddit", "F1", "f1", "default", "A stack in the shared task, 0.67"),
-    ("iSarcasmEval", "isarcasm", "F1", "f1", "general", "The winner, 0.605"),
-    ("iSarcasmEval", "isarcasm", "F1", "f1", "general-large", ""),
-    ("ArSarcasm", "arsarcasm", "AUC", "roc_auc", "default", ""),
-    ("TweetEval emotion", "tweeteval-emotion", "Macro-F1", "f1", "default", "fastText, 0.652"),
-    ("TweetEval emotion", "tweeteval-emotion", "Macro-F1", "f1", "best", "RoBERTa-base, 0.761"),
-)
+_MEASURES = {"accuracy": "Accuracy", "f1": "F1 of sarcasm", "macro_f1": "Macro-F1"}
+# Each corpus's title and metric, and the best figure that we know others to have published.
+ROWS = {
+    "headlines-split": ("Headlines", "accuracy", "About 0.94"),
+    "reddit": ("FigLang Reddit", "macro_f1", "Over 0.750"),
+    "twitter": ("FigLang Twitter", "macro_f1", "0.93, and 0.790 for second place"),
+    "isarcasm": ("iSarcasmEval", "f1", "0.605"),
+    "sarc-pol": ("SARC politics", "accuracy", "0.83, by an unknown protocol"),
+    "iac": ("Sarcasm Corpus V2, our 80/20", "macro_f1", "0.821"),
+    "arsarcasm": ("ArSarcasm", "f1", ""),
+    "tweeteval-emotion": ("TweetEval emotion", "macro_f1", "0.802"),
+}
 
 
 def _table(experiment: str, title: str) -> list[dict[str, Any]]:
@@ -45,12 +46,11 @@ def with_tables(readme: str) -> str:
     """The text of the ``readme``, with today's figures in its tables."""
     found = {(row["corpus"], row["model"]): row for row in _table("splits", "Test splits")}
     ready = {row.pop("measure"): row for row in _table("general", "No labels")}
-    found |= {("isarcasm", model): {"f1": x} for model, x in ready["iSarcasmEval test, F1"].items()}
-    results = [
-        f"| {title} | {measure} | `{model}` | {found[corpus, model][metric]:.3f} | "
-        f"{found[corpus, 'TF-IDF'][metric]:.3f} | {published} |"
-        for title, corpus, measure, metric, model, published in ROWS
-    ]
+    results = []
+    for corpus, (title, metric, published) in ROWS.items():
+        scores = (found.get((corpus, model)) for model in ("TF-IDF", "default", "large"))
+        cells = [f"{one[metric]:.3f}" if one else "" for one in scores]
+        results.append(f"| {' | '.join([title, _MEASURES[metric], *cells, published])} |")
     choices = [
         f"| {title} | " + " | ".join(f"{x:.2f}" for x in ready[key].values()) + " |"
         for title, key in READY_ROWS.items()

@@ -1,6 +1,7 @@
 """One SavedModel from raw strings to probabilities, built from a record and named weights."""
 
 import dataclasses
+import gc
 import posixpath
 from collections.abc import Callable, Mapping, Sequence
 
@@ -30,6 +31,15 @@ def build_model(
     record: RunRecord, members: MemberSet, states: Mapping[str, Sequence[State]]
 ) -> Files:
     """The SavedModel of ``record``, from its ``members`` and each one's ``states`` by fold."""
+    folder = _built(record, members, states)
+    # The graph holds a copy of every weight, and reading the files makes two more.
+    gc.collect()
+    return read_folder(folder.path)
+
+
+def _built(
+    record: RunRecord, members: MemberSet, states: Mapping[str, Sequence[State]]
+) -> MemoryFolder:
     stack, pipeline = record.stack, members.pipeline
     served = {name: [states[name][i] for i in folds] for name, folds in stack.served_folds.items()}
     score = joint_scorer(members.members, served)
@@ -89,7 +99,8 @@ def migrated_model(record: RunRecord, model: Files) -> Files:
         calibrated = logits("serving_default", inputs)["probability"]
         return (calibrated - calibration.offsets) / calibration.slopes
 
-    return _saved(root, record, stack_logits, lambda inputs: logits("members", inputs))
+    saved = _saved(root, record, stack_logits, lambda inputs: logits("members", inputs))
+    return read_folder(saved.path)
 
 
 def _specs(record: RunRecord) -> dict[str, tf.TensorSpec]:
@@ -101,7 +112,7 @@ def _saved(
     record: RunRecord,
     stack_logits: Callable[[Tensors], tf.Tensor],
     member_logits: Callable[[Tensors], Tensors],
-) -> Files:
+) -> MemoryFolder:
     """The calibration is a file that the graph reads, so changing it needs no TensorFlow."""
     name = posixpath.basename(layout.CALIBRATION)
     assets, columns = MemoryFolder({name: calibration_bytes(record)}), len(record.data.labels)
@@ -131,4 +142,4 @@ def _saved(
     folder, saving = MemoryFolder(), tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     with root_logger_kept():
         tf.saved_model.save(root, folder.path, signatures, saving)
-    return read_folder(folder.path)
+    return folder

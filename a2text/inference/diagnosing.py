@@ -50,15 +50,22 @@ def errors(
     if corpus is None or _are_training_rows(run, corpus):
         if run.record.kind is not Kind.STACK:
             raise InputError("This run has no out-of-fold rows. Give labelled rows with --data.")
-        rows = run.folder.rows() if corpus is None else corpus
-        scored = ScoredRows.out_of_fold(rows, run.out_of_fold(), run.record.stack.members)
+        corpus, arrays = run.folder.rows() if corpus is None else corpus, run.out_of_fold()
+        scored = ScoredRows.out_of_fold(corpus, arrays, run.record.stack.members)
         on, seen = str(run.record.splits.scored_on), 0
+        is_rest = np.isnan(arrays["targets"]).all(1) & (corpus.is_dev | (on != "dev"))
     else:
-        on, (scored, seen) = "unseen", _scored_anew(run, corpus)
+        is_seen = _seen_rows(run, corpus)
+        is_rest = is_seen | np.isnan(corpus.scored_targets).all(1)
+        on, seen, scored = "unseen", int(is_seen.sum()), _scored_anew(run, corpus.take(~is_rest))
     own = _own_columns(scored.corpus)
     slices = {str(name): column_slices(_cells(own, str(name))) for name in several(by)}
     found = Mistakes({"on": on, "seen_rows": seen} | scored.findings(slices))
-    found.table = _with_doubts(own, scored)
+    # Rows with no score follow the others, so that training on the table loses none.
+    rest = _own_columns(corpus.take(is_rest)).assign(suspect=False)
+    found.table = pd.concat(
+        [_with_doubts(own, scored), *[rest] * bool(len(rest))], ignore_index=True
+    )
     return found
 
 
@@ -81,20 +88,22 @@ def _are_training_rows(run: Run, corpus: Corpus) -> bool:
     )
 
 
-def _scored_anew(run: Run, corpus: Corpus) -> tuple[ScoredRows, int]:
+def _seen_rows(run: Run, corpus: Corpus) -> np.ndarray:
     if (trained_on := run.folder.fingerprints()) is None:
         raise InputError("The run no longer knows its training rows, so they cannot be left out.")
-    seen = trained_on.seen(corpus.word_sets)
-    if not (rows := ~seen & np.isfinite(corpus.scored_targets).any(1)).any():
+    return trained_on.seen(corpus.word_sets)
+
+
+def _scored_anew(run: Run, corpus: Corpus) -> ScoredRows:
+    if not len(corpus):
         raise InputError(
             "The run was trained on all of these rows. For out-of-fold scores, omit --data."
         )
-    corpus, predictor = corpus.take(rows), run.predictor
-    predictor.note_missing_context(corpus.inputs)
-    probability = predictor.probabilities(corpus.inputs)
+    run.predictor.note_missing_context(corpus.inputs)
+    probability = run.predictor.probabilities(corpus.inputs)
     members = run.member_probabilities(corpus.inputs) if len(run.record.stack.served) > 1 else {}
-    scored = (probability, run.decide(probability), members, corpus.groups, corpus.weights)
-    return ScoredRows(corpus, *scored), int(seen.sum())
+    decision = run.decide(probability)
+    return ScoredRows(corpus, probability, decision, members, corpus.groups, corpus.weights)
 
 
 def _label_columns(corpus: Corpus) -> list[str]:
@@ -140,6 +149,6 @@ def _with_doubts(own: pd.DataFrame, scored: ScoredRows) -> pd.DataFrame:
         "label_probability": doubts["probability"].astype(float).round(4),
         **dict(zip(titles, scored.likeliest_answers(), strict=True)),
         **({"source_file": origins["source"]} if origins["source"].nunique() > 1 else {}),
-        "source_row": origins["row"],
+        "source_row": origins["row"].astype("Int64"),
     }
     return own.assign(**added).loc[doubts.index].reset_index(drop=True)

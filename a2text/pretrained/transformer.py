@@ -5,6 +5,7 @@ tokens give the same values and train more than twice as fast on a CPU.
 """
 
 import math
+import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -27,6 +28,7 @@ LAYER_WEIGHTS = tuple(
 _TOKENS_MULTIPLE = 32
 # The most rows and tokens that are read together, unless one row has more.
 _CHUNK_ROWS, CHUNK_TOKENS = 64, 8192
+_constants: weakref.WeakValueDictionary[object, tf.Variable] = weakref.WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -215,10 +217,16 @@ def product_type() -> tf.DType:
 def constants(arrays: Sequence[np.ndarray], products: tf.DType = tf.float32) -> list[tf.Variable]:
     """``arrays`` as variables, which a SavedModel stores once and outside its graph.
 
-    For lower ``products``, the kernels among them are cast now, and not at every use.
+    Members that read the same array get the same variable. For lower ``products``, the kernels
+    among them are cast now, and not at every use.
     """
-    is_lower = products != tf.float32
-    return [
-        tf.Variable(tf.cast(one, products) if is_lower and one.ndim == 2 else one, trainable=False)
-        for one in arrays
-    ]
+    return [_constant(one, products if one.ndim == 2 else tf.float32) for one in arrays]
+
+
+def _constant(array: np.ndarray, products: tf.DType) -> tf.Variable:
+    if (variable := _constants.get(key := (id(array), products))) is None:
+        value = array if products == tf.float32 else tf.cast(array, products)
+        variable = _constants[key] = tf.Variable(value, trainable=False)
+        # While it lives, no other array can have this one's id.
+        variable.source = array
+    return variable

@@ -173,7 +173,7 @@ class Mistakes(dict[str, Any]):
     """What ``errors`` found: ``slices``, ``disagreements`` and ``suspects``. It prints as tables.
 
     Attributes:
-        table: Every scored row with its own columns, those likeliest to be mislabelled first. It
+        table: Every row with its own columns, those likeliest to be mislabelled first. It
             also has ``suspect``, ``label_probability``, ``suggested_label`` and ``source_row``.
     """
 

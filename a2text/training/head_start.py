@@ -48,7 +48,7 @@ def _kept_start(settings: Settings, out: Path, overwrite: bool) -> Start | None:
         run = RunFolder.open(out)
         before = run.record.settings
         is_same = name and Path(name).resolve() == Path(before.get("from_run") or "").resolve()
-        is_resized = (settings.preset == LARGE) != (before["preset"] == LARGE)
+        is_resized = (settings.preset == LARGE) != (before.get("preset") == LARGE)
         if is_same or not (name or before.get("from_run") or before.get("encoder") or is_resized):
             for member, one in run.record.members.items():
                 if one.encoder and not settings.options_of(member).get("encoder"):

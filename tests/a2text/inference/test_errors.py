@@ -75,7 +75,7 @@ def test_new_rows_are_scored_without_copies_and_training_rows_out_of_fold(folder
     mixed = pd.concat([noisy_rows(800, 0)[:30], noisy_rows(600, 1)])
     found = a2text.errors(folder / "run", mixed, by="meta.site")
     assert (found["on"], found["rows"], found["seen_rows"]) == ("unseen", 600, 30)
-    assert found["slices"][0]["value"] == "B"
+    assert (found["slices"][0]["value"], len(found.table)) == ("B", 630)
     again = a2text.errors(folder / "run", noisy_rows(800, 0).assign(later="x"), by="later")
     assert (again["on"], again["wrong"]) == ("out-of-fold", a2text.errors(folder / "run")["wrong"])
     with pytest.raises(a2text.InputError, match="Did you mean 'flipped'"):

@@ -110,3 +110,16 @@ def test_the_pass_goes_to_the_disk_in_parts_and_in_order(tiny_encoder, tmp_path,
     np.testing.assert_equal(states.row_splits, expected[member.caches].row_splits)
     np.testing.assert_allclose(states.values, expected[member.caches].values, atol=0.05)
     np.testing.assert_allclose(vectors, expected[member.works_for], atol=0.05)
+
+
+def test_members_that_read_apart_still_store_their_frozen_layers_once(tiny_encoder):
+    rows = toy.frame(40).assign(parent=toy.sentences(40, seed=3))
+    corpus = toy.corpus_of(rows[["text", "parent"]], rows["label"])
+    members, fold = built(
+        tiny_encoder, corpus, **{"encoder.reads_parent": True, "encoder.epochs": 1}
+    )
+    assert members["encoder"].works_for is None
+    score = joint_scorer(members, {name: [one.fit(fold)] for name, one in members.items()})
+    traced = tf.function(score, autograph=False).get_concrete_function(to_tensors(fold.fields))
+    table = members["probe"].backbone.embeddings[0]
+    assert sum(variable.shape == table.shape for variable in traced.variables) == 1
