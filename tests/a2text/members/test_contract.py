@@ -68,10 +68,12 @@ def fitted(request, tmp_path_factory):
     settings = Settings()
     if "encoder" in MEMBERS[request.param].settings:
         settings = Settings(encoder=request.getfixturevalue("tiny_encoder"))
+    if request.param == "encoder":
+        settings = replace(settings, set={"encoder.reads_parent": True})
     if request.param == "a2text_released":
         # Its own ten steps are too few for so few rows.
         settings = Settings(
-            set={"a2text_released.batch_size": 16, "a2text_released.learning_rate": 0.01}
+            set={"a2text_released.batch_size": 16, "a2text_released.learning_rate": 0.003}
         )
     if request.param == "hub":
         settings = Settings(hub=save_hub_module(tmp_path_factory.mktemp("hub")))
