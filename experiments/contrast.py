@@ -11,7 +11,7 @@ from ensembles.significance import Estimate, auc_estimate
 from experiments.kit.experiment import Experiment
 from experiments.kit.launching import launcher
 
-CORPORA, SEEDS = ("riloff", "isarcasm", "reddit"), 5
+CORPORA, SEEDS = ("riloff", "isarcasm"), 5
 OF_CONTRAST = ("contrast", "intensity", "interjections", "reply")
 FAMILIES = {
     "without": [family for family in SIGNAL_FAMILIES if family not in OF_CONTRAST],
@@ -46,7 +46,7 @@ def study(experiment: Experiment) -> None:
         "AUC of a2text alone",
         rows,
         f"Out of fold, without and with the families {', '.join(OF_CONTRAST)}. The interval and p "
-        "count both the rows and the seeds. Only reddit has parents, for the last family.",
+        "count both the rows and the seeds. Neither corpus has parents, so reply never fires.",
     )
 
 

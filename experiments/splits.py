@@ -146,7 +146,8 @@ def study(experiment: Experiment) -> None:
         "default has five folds. large has `--dev --folds 1`, with the official dev split of the "
         "headlines, and otherwise with training rows that its start has not seen. Both read any "
         "threads and authors. On sarc-pol, whose parents are only titles, large has "
-        "`--set encoder.reads_parent=false`, which halves its time. A star marks the members that the stack uses.",
+        "`--set encoder.reads_parent=false`, which halves its time. A star marks the members "
+        "that the stack uses.",
     )
 
 
