@@ -22,7 +22,7 @@ PRESETS = {
     "twitter": BOTH,
     "isarcasm": BOTH,
     "headlines-split": BOTH,
-    "sarc-pol": BOTH,
+    "sarc-pol": ("default",),
     "iac": BOTH,
     "arsarcasm": ("default",),
     "tweeteval-emotion": ("default",),
@@ -85,7 +85,6 @@ def trained(
     if preset == "large":
         rows, changes["dev"] = training_and_dev(experiment, name, rows)
         changes["folds"] = 1
-        changes |= {"set": {"encoder.reads_parent": False}} if name == "sarc-pol" else {}
     return experiment.run(f"{name} {preset}", rows, test=test, preset=preset, **changes)
 
 
@@ -145,9 +144,7 @@ def study(experiment: Experiment) -> None:
         trainings,
         "default has five folds. large has `--dev --folds 1`, with the official dev split of the "
         "headlines, and otherwise with training rows that its start has not seen. Both read any "
-        "threads and authors. On sarc-pol, whose parents are only titles, large has "
-        "`--set encoder.reads_parent=false`, which halves its time. A star marks the members "
-        "that the stack uses.",
+        "threads and authors. A star marks the members that the stack uses.",
     )
 
 

@@ -25,6 +25,7 @@ Tensors = dict[str, tf.Tensor]
 
 # What Python's str.isspace takes for a space.
 _BLANK = r"[\s\pZ\x0b\x1c-\x1f\x85]*"
+_WEIGHTS, _LARGE_MODEL = "variables/variables.data-00000-of-00001", 2**29
 
 
 def build_model(
@@ -33,7 +34,8 @@ def build_model(
     """The SavedModel of ``record``, from its ``members`` and each one's ``states`` by fold."""
     folder = _built(record, members, states)
     # The graph holds a copy of every weight, and reading the files makes two more.
-    gc.collect()
+    if tf.io.gfile.stat(f"{folder.path}/{_WEIGHTS}").length > _LARGE_MODEL:
+        gc.collect()
     return read_folder(folder.path)
 
 

@@ -52,6 +52,6 @@ def announce_time(work: OutOfFold, names: Sequence[str], workers: Workers) -> No
         jobs = [Job(place, "timing", _products_per_second, ()) for place in range(workers.count)]
         minutes = needed / sum(rate for _, rate in workers.run(jobs)) / 60
         log.info(
-            "The encoders will take up to about %s. Finished folds are kept if you interrupt.",
+            "The encoders will take about %s. Finished folds are kept if you interrupt.",
             f"{minutes:.0f} minutes" if minutes >= 1.5 else "a minute",
         )

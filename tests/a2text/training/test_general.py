@@ -268,7 +268,7 @@ def test_the_preset_large_starts_from_general_large_and_says_how_long_it_takes(
     NEW.to_csv(tmp_path / "new.csv", index=False)
     command = ("train", tmp_path / "new.csv", "--out", tmp_path / "run", "--folds", 2)
     command += ("--members", "probe,encoder", "--tuned-layers", 1)
-    assert "will take up to about a minute" in cli(*command, "--preset", "large")[2]
+    assert "will take about a minute" in cli(*command, "--preset", "large")[2]
     run = a2text.Run(tmp_path / "run")
     assert run.record.members["encoder"].options["rank"] == 16
     assert run.metrics["stack"]["roc_auc"] > 0.9
