@@ -93,9 +93,11 @@ def choose_threshold(
     rarer = min(positives, len(truth) - positives)
     leeway = int(max(np.sqrt(rarer), _LEEWAY * rarer)) if rarer > 1 else 0
     ranked = np.concatenate([[1.0], probability[order], [0.0]])
-    flagged = np.searchsorted(
-        counts[order].cumsum(), np.array([positives - leeway, positives + leeway]) + 1e-6
-    )
+    totals = np.concatenate([[0], counts[order].cumsum()])
+    flagged = np.searchsorted(totals[1:], np.array([positives - leeway, positives + leeway]) + 1e-6)
+    # Rows that tie are flagged together, so a cut among them moves to their nearer end.
+    cuts = np.flatnonzero(np.diff(ranked))
+    flagged = [n if n in cuts else cuts[np.abs(totals[cuts] - positives).argmin()] for n in flagged]
     # Halfway between the last row that is flagged and the first that is not.
     highest, lowest = (ranked[n : n + 2].mean() for n in flagged)
     return float(np.clip(0.5, lowest, highest))

@@ -122,3 +122,8 @@ def test_only_members_on_trial_that_add_nothing_are_needless():
 
     assert needless_members(loss, 4, [1]) == [1]
     assert sorted(needless_members(loss, 4, [1, 2, 3])) in ([1, 2], [2, 3])
+
+
+def test_a_threshold_does_not_flag_a_large_tie_to_reach_a_few_more_rows():
+    probability, truth = np.where(np.arange(200) < 16, 0.4, 0.2), np.arange(200) % 5 == 0
+    assert (probability >= choose_threshold(probability, truth)).sum() == 16

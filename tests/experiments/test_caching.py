@@ -10,9 +10,10 @@ from sklearn.linear_model import LogisticRegression
 
 import a2text
 from a2text import research
+from a2text.members.baselines import paper_baselines
 from a2text.members.classical import bag_of_words
 from a2text.store.ready import READY_MODELS
-from experiments import benchmark, cascade, general
+from experiments import cascade, general
 from experiments.kit import experiment as kit
 from experiments.kit import ready_models
 from experiments.kit.caching import ROOT, Cache, digest_of, source_digest
@@ -89,10 +90,10 @@ def test_each_input_changes_the_key(tmp_path):
 
 
 def test_a_key_is_the_same_in_another_process():
-    code = "from experiments import benchmark as b; from experiments.kit import caching as c\n"
-    code += "print(c.digest_of([b.baselines(False), c.source_digest()]))"
+    code = "from a2text.members import baselines as b; from experiments.kit import caching as c\n"
+    code += "print(c.digest_of([b.paper_baselines(), c.source_digest()]))"
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True)
-    assert printed.strip() == digest_of([benchmark.baselines(False), source_digest()])
+    assert printed.strip() == digest_of([paper_baselines(), source_digest()])
 
 
 def test_every_model_of_the_cascade_study_has_its_own_key():
@@ -120,7 +121,7 @@ def test_a_model_resumes_until_its_parameters_or_the_code_change(tmp_path, monke
 def test_a_ready_model_is_built_again_only_after_a_change_to_its_rows_or_design(
     tmp_path, tiny_encoder, monkeypatch
 ):
-    name, log = ready_models.LARGE, tmp_path / "log"
+    name, log = "general-large", tmp_path / "log"
     design = ready_models.DESIGNS[name]
 
     def build(*arguments):
