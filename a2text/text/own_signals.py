@@ -16,6 +16,7 @@ Entries = tuple[tuple[str, float], ...]
 
 MAX_PHRASE_WORDS, _MOST_ENTRIES = 8, 200_000
 _TITLES = {"word", "words", "phrase", "phrases", "term", "terms", "token", "text", "entry"}
+_SCORE_TITLES = {"score", "weight", "value", "valence", "polarity", "sentiment", "intensity"}
 # A phrase, a separator and a score. A space separates only where the whole file does it.
 _SCORE = r"[+-]?(?:\d+(?:[.,]\d+)?|\.\d+)(?:e[+-]?\d+)?"
 _SCORED = rf'"?(.+?)"? *[{{}}] *"?({_SCORE})"?(?:[\t,;].*)?'
@@ -91,6 +92,10 @@ def read_lexicon(name: str, source: str | Mapping[str, float]) -> Entries:
     return tuple(kept)
 
 
+def _is_header(line: str) -> bool:
+    return not {*_TITLES, *_SCORE_TITLES}.isdisjoint(re.split(r"[\W_]+", line.lower()))
+
+
 def _file_entries(path: str) -> Iterable[tuple[str, float]]:
     try:
         stripped = (line.strip().rstrip("\t,; ") for line in TextSource(path, "utf-8").lines())
@@ -102,13 +107,17 @@ def _file_entries(path: str) -> Iterable[tuple[str, float]]:
         ) from None
     for separator in ("\t", ";", ",", " "):
         found = [re.fullmatch(_SCORED.format(separator), line, re.IGNORECASE) for line in lines]
-        # Up to two lines above the first entry are a title and a header.
+        # Above the first entry there may be a header, and a title above that.
         first = next((place for place, match in enumerate(found) if match), len(lines))
-        if first <= 2 and found[first:] and all(found[first:]) and 2 * first <= len(lines):
+        if found[first:] and all(found[first:]) and (not first or _is_header(lines[first - 1])):
             return [(one[1], float(one[2].replace(",", "."))) for one in found if one]
         if separator != " " and any(found) and 2 * sum(map(bool, found)) >= len(lines):
             odd = next(line for line, one in zip(lines[::-1], found[::-1], strict=True) if not one)
             raise InputError(f"{path} has scores, but none on the line {odd!r:.60}.")
+    if lines and all(
+        re.match(rf"{_SCORE}[\t,;]\D", line) for line in lines[_is_header(lines[0]) :]
+    ):
+        raise InputError(f"{path} needs a word or phrase on each line, and then any score.")
     if tabbed := next((line for line in lines if "\t" in line), None):
         raise InputError(f"{path} has no score after the tab on the line {tabbed!r:.60}.")
     phrases = [line.strip('"') or line for line in lines]

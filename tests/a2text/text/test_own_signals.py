@@ -45,6 +45,19 @@ def test_a_lexicon_is_read_however_it_was_saved(content, tmp_path):
     assert options.lexicons == (("x", (("big deal", 2), ("meh", -0.5))),)
 
 
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("word,score\nbig deal,n/a\nmeh,1\noh,2\n", "none on the line 'big deal,n/a'"),
+        ("score,word\n2,big deal\n-1,meh\n", "and then any score"),
+    ],
+)
+def test_a_lexicon_with_a_lost_or_misplaced_score_is_refused(content, message, tmp_path):
+    (tmp_path / "words").write_text(content)
+    with pytest.raises(a2text.InputError, match=message):
+        a2text.Settings(lexicons={"x": tmp_path / "words"}).text_options()
+
+
 def test_a_plain_list_keeps_its_hashtags_commas_and_numbers(tmp_path):
     (tmp_path / "words").write_text("Word\n#blessed\nyeah, right\ncatch 22\noh\n")
     ((_, entries),) = a2text.Settings(lexicons={"x": tmp_path / "words"}).text_options().lexicons
